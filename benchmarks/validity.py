@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from analysis.adaptation.conclusion import adaptation_test
-from analysis.errors import Unsupported
-from analysis.inference import mean_of
-from analysis.simulation.people import Habits, draw_people
-from analysis.simulation.study import simulate_trials
+from analysis.behaviour.inference import mean_of
+from analysis.common.errors import Unsupported
+from analysis.effort.adaptation.conclusion import adaptation_test
+from analysis.planning.simulation.people import Habits, draw_people
+from analysis.planning.simulation.study import simulate_trials
 from rdm_task.design import load_condition
 
 KEEN = 1.4  # this much more drift gives about 74% to 98% correct

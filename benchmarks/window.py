@@ -17,13 +17,13 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from rdm_task.common.validation import changed
 from rdm_task.design import load_condition
-from rdm_task.design.validation import changed
-from rdm_task.dots import DotPath
-from rdm_task.rig import Rig
-from rdm_task.stage.live import LiveStage
-from rdm_task.stage.stimulus import Stimulus
-from rdm_task.station import open_station
+from rdm_task.hardware.station import open_station
+from rdm_task.presentation.frame_loop import Stimulus
+from rdm_task.presentation.live import LiveStage
+from rdm_task.rig.settings import Rig
+from rdm_task.stimulus.dots import DotPath
 from tests.support.desktop import Desktop, rows_of, until, virtual_desktop
 
 PAPER = load_condition("experiment1")

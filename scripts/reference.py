@@ -10,12 +10,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from rdm_task.common.validation import kind_of, sections_in
 from rdm_task.design import Condition
 from rdm_task.design.fields import KEY_NAMES
 from rdm_task.design.loading import SCHEMA
 from rdm_task.design.text import PLACEHOLDERS
-from rdm_task.design.validation import kind_of, sections_in
-from rdm_task.rig import Rig
+from rdm_task.rig.settings import Rig
 
 PAGE = Path(__file__).parent.parent / "docs" / "condition-reference.md"
 EXTENDS = "A bundled name, or a file beside this one, that gives whatever this file leaves out."

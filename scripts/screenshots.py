@@ -20,11 +20,11 @@ IMAGES = Path(__file__).parent.parent / "docs" / "images"
 DIALOGS = """
 from contextlib import suppress
 from pathlib import Path
-from rdm_task import supervisor
-from rdm_task.storage.log import SessionLog
-from rdm_task.storage.rows import read_records
-from rdm_task.storage.sidecar import read_sidecar
-from rdm_task.window.dialog import ask_in_dialog
+from rdm_task.commands.run import choose_session as supervisor
+from rdm_task.data.log import SessionLog
+from rdm_task.data.rows import read_records
+from rdm_task.data.sidecar import read_sidecar
+from rdm_task.hardware.dialog import ask_in_dialog
 
 Path.resolve = lambda path: path
 supervisor.default_rig_path = lambda: "~/.config/rdm-task/rig.yaml"

@@ -4,8 +4,8 @@ import shutil
 from pathlib import Path
 
 from analysis import read_trials
+from rdm_task.data.sidecar import read_sidecar
 from rdm_task.design import load_condition
-from rdm_task.storage.sidecar import read_sidecar
 from tests.support.desktop import rows_of
 from tests.support.scripted import play, resumed
 

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.ddm.model import GAMMA, MEMORY_LIMITS, USUAL_MODELS, Model, as_model
 from analysis.ddm.newton import best_of, on_limit, standard_errors
 from analysis.ddm.problem import Problem
-from analysis.timeline import Timeline
+from analysis.trials.timeline import Timeline
 
 _FIRST_COLUMNS = [
     *("participant", "model", "n_trials"),

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis import rules
-from rdm_task.errors import UserError
+from analysis.effort import rules
+from rdm_task.common.errors import UserError
 
 
 class Parameter(NamedTuple):
@@ -46,7 +46,7 @@ class Model:
     name
         What the tables call it.
     rule
-        How past RTs move the threshold (see `analysis.rules`); None keeps it fixed.
+        How past RTs move the threshold (see `analysis.effort.rules`); None keeps it fixed.
     memory
         If not None, the rule takes a third argument from 0 to 0.95. Fits estimate it; simulation
         and the posterior use this value.

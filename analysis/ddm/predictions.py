@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.ddm import fits
-from analysis.ddm.first_passage import simulate_wiener
 from analysis.ddm.fits import Fit
+from analysis.ddm.kernels.first_passage import simulate_wiener
 from analysis.ddm.model import Model, as_model
-from analysis.timeline import Timeline
+from analysis.trials.timeline import Timeline
 
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 SIMULATED_TRIALS = 100_000

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.ddm.likelihood import IMPOSSIBLE, Likelihood, evaluate
+from analysis.common.errors import Unsupported
+from analysis.ddm.kernels.likelihood import IMPOSSIBLE, Likelihood, evaluate
 from analysis.ddm.model import BOUND, DRIFT, DRIFT_SD, GAMMA, NON_DECISION, START, Model, Parameter
-from analysis.errors import Unsupported
-from analysis.history import History
-from analysis.timeline import Timeline, group_means
+from analysis.trials.history import History
+from analysis.trials.timeline import Timeline, group_means
 
 MIN_TRIALS = 10
 MAX_DRIFT_LEVELS = 20

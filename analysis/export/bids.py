@@ -6,8 +6,8 @@ import unicodedata
 
 import pandas as pd
 
+from analysis.common.output import as_text
 from analysis.export.columns import DESCRIPTIONS, exported
-from analysis.output import as_text
 from analysis.reading.dataset import Dataset
 from rdm_task import __version__
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from analysis.common.output import write_results
 from analysis.export.bids import bids_files
 from analysis.export.hssm import hssm_files
 from analysis.export.xlsx import xlsx_files
-from analysis.output import write_results
 from analysis.reading.dataset import Dataset
-from rdm_task.errors import UserError
+from rdm_task.common.errors import UserError
 
 FORMATS = {"bids": bids_files, "hssm": hssm_files, "xlsx": xlsx_files}
 

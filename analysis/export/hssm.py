@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from analysis.adaptation.instrument import errors_before
+from analysis.common.output import csv_bytes
 from analysis.ddm.model import MODELS
-from analysis.exclusions import participants_table
-from analysis.history import History
-from analysis.output import csv_bytes
+from analysis.effort.adaptation.instrument import errors_before
 from analysis.reading.dataset import Dataset
-from analysis.timeline import Timeline
+from analysis.trials.exclusions import participants_table
+from analysis.trials.history import History
+from analysis.trials.timeline import Timeline
 
 
 def hssm_table(trials: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import xlsxwriter
 
 from analysis.export.columns import DESCRIPTIONS, exported
 from analysis.reading.dataset import Dataset
-from rdm_task.errors import UserError
+from rdm_task.common.errors import UserError
 
 MAX_ROWS = 1_048_575
 

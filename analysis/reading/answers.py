@@ -7,7 +7,7 @@ import numpy as np
 from analysis.reading import cells
 from analysis.reading.roles import missing_role
 from analysis.reading.source import Source
-from rdm_task.errors import UserError
+from rdm_task.common.errors import UserError
 
 PLAUSIBLE_MEDIAN_S = (0.02, 30)
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from rdm_task.sheets import number
+from rdm_task.common.sheets import number
 
 _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "[]"}
 # Excel writes its own language's words for true and false.

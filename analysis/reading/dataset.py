@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.progress import track
+from analysis.common.progress import track
 from analysis.reading.duplicates import settle
 from analysis.reading.files import find_files
 from analysis.reading.options import ReadOptions
 from analysis.reading.table import open_sheet, read_table
-from rdm_task.errors import UserError
-from rdm_task.storage.names import SessionName
-from rdm_task.storage.sidecar import Sidecar, read_sidecar, sidecar_path
+from rdm_task.common.errors import UserError
+from rdm_task.data.names import SessionName
+from rdm_task.data.sidecar import Sidecar, read_sidecar, sidecar_path
 
 Paths = str | Path | Iterable[str | Path]
 UNNAMED_CONDITION = "data"

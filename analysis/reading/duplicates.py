@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rdm_task.errors import UserError
-from rdm_task.storage.names import id_key
+from rdm_task.common.errors import UserError
+from rdm_task.data.names import id_key
 
 _PLACE = ["practice", "block", "trial"]
 _RT_TOLERANCE_S = 0.006  # a spreadsheet may have rounded one copy to two decimals

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from rdm_task.errors import UserError
-from rdm_task.sheets import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
+from rdm_task.common.errors import UserError
+from rdm_task.common.sheets import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
 
 MAX_FILES = 20_000
 

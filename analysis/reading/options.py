@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from analysis.reading.roles import ROLES
-from rdm_task.design.document import read_document
+from rdm_task.common.validation import validate
+from rdm_task.common.yaml_document import read_document
 from rdm_task.design.fields import Section
-from rdm_task.design.validation import validate
 
 
 def _as_texts(value: Any) -> Any:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from functools import lru_cache
 
-from rdm_task.errors import UserError
-from rdm_task.sheets import Column, Sheet, plain_name
+from rdm_task.common.errors import UserError
+from rdm_task.common.sheets import Column, Sheet, plain_name
 
 # The first name of each role is our own, and wins over the others. A name that starts with a dot
 # is an ending, as in PsychoPy Builder's key_resp.rt.

@@ -10,8 +10,8 @@ import pandas as pd
 
 from analysis.reading import cells
 from analysis.reading.options import ReadOptions
-from rdm_task.errors import UserError
-from rdm_task.sheets import Column, Sheet
+from rdm_task.common.errors import UserError
+from rdm_task.common.sheets import Column, Sheet
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 

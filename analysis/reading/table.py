@@ -11,8 +11,8 @@ from analysis.reading.options import ReadOptions
 from analysis.reading.order import order_survives, trial_numbers
 from analysis.reading.roles import assign_roles, column_named, is_usual, looks_like_trials
 from analysis.reading.source import Source
-from rdm_task.sheets import Sheet, plain_name, read_sheet
-from rdm_task.storage.names import SessionName, id_key
+from rdm_task.common.sheets import Sheet, plain_name, read_sheet
+from rdm_task.data.names import SessionName, id_key
 
 FLAGS = ("boosted", "after_break", "rehearsal", "simulated", "override")
 NUMBERS = ("boosts_held", "deadline_s", "frames_shown", "frames_dropped", "planned_trials")

@@ -10,15 +10,18 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from analysis.exclusions import included_trials, participants_table
-from analysis.output import csv_bytes, prepare_folder, write_results
-from analysis.progress import track
+from analysis.common.output import csv_bytes, prepare_folder, write_results
+from analysis.common.progress import track
 from analysis.reading.dataset import Dataset
-from analysis.report import data_section, model_section, paper_section
 from analysis.report.chapter import Chapter, count, slug
+from analysis.report.sections import adaptation, paper, posterior
+from analysis.report.sections import data as data_section
+from analysis.report.sections import fits as model_section
+from analysis.report.sections import ramps as paper_section
 from analysis.report.settings import ReportSettings
-from rdm_task.errors import UserError
-from rdm_task.storage.sidecar import software
+from analysis.trials.exclusions import included_trials, participants_table
+from rdm_task.common.errors import UserError
+from rdm_task.data.sidecar import software
 
 MAX_CONDITIONS = 50
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "nutpie", "arviz", "matplotlib")
@@ -76,12 +79,12 @@ def _steps(chapter: Chapter) -> list[Step]:
         "Replication of the paper's method": [
             ("behaviour", paper_section.ramps),
             *([("behaviour", paper_section.boosts)] if had_boosts else []),
-            ("paper", paper_section.observer_models),
+            ("paper", paper.observer_models),
         ],
         "Our own analysis": [
-            ("adaptation", model_section.adaptation),
+            ("adaptation", adaptation.adaptation),
             ("fits", model_section.fits),
-            ("posterior", model_section.posterior),
+            ("posterior", posterior.posterior),
         ],
     }
     steps: list[Step] = []

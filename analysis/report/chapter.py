@@ -10,8 +10,8 @@ from typing import Any, Literal
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.errors import Unsupported
-from analysis.output import figure_files, label_simulated
+from analysis.common.errors import Unsupported
+from analysis.common.output import figure_files, label_simulated
 from analysis.report.settings import ReportSettings
 
 Topic = Literal["conclusion", "replication", "data"]

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.adaptation.conclusion import SMALLEST_GAMMA
 from analysis.ddm.model import USUAL_MODELS, Model, as_model
-from analysis.paper.metalearner import THRESHOLD, check_threshold
-from rdm_task.errors import UserError
-from rdm_task.summary import CRITERION
+from analysis.effort.adaptation.conclusion import SMALLEST_GAMMA
+from analysis.effort.paper.metalearner import THRESHOLD, check_threshold
+from rdm_task.common.errors import UserError
+from rdm_task.design.criterion import CRITERION
 
 SECTIONS = ("behaviour", "paper", "fits", "adaptation", "posterior")
 

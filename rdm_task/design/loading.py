@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from rdm_task.common.errors import UserError
+from rdm_task.common.validation import validate
+from rdm_task.common.yaml_document import Address, Document, read_document
 from rdm_task.design import fonts
-from rdm_task.design.document import Address, Document, read_document
 from rdm_task.design.schema import Condition
 from rdm_task.design.trial_file import read_trial_file
-from rdm_task.design.validation import validate
-from rdm_task.errors import UserError
 
 MAX_ANCESTORS = 10
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from rdm_task.design.document import Place, Problem
+from rdm_task.common.errors import UserError
+from rdm_task.common.sheets import number, read_sheet
+from rdm_task.common.yaml_document import Place, Problem
 from rdm_task.design.fields import MAX_TRIALS
 from rdm_task.design.orders import Side, Slot
-from rdm_task.errors import UserError
-from rdm_task.sheets import number, read_sheet
 
 _NAMES = {"coherence": ("coherence", "coh"), "direction": ("direction", "dir")}
 _SIDES: dict[str, Side | None] = {

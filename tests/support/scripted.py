@@ -1,10 +1,10 @@
 """Sessions with no screen, answered from a script."""
 
+from rdm_task.data.log import SessionLog
+from rdm_task.data.names import SessionName
+from rdm_task.data.sidecar import Sidecar, Start
 from rdm_task.design import load_condition
-from rdm_task.session import Answer, Interrupted, Stopped, run_session
-from rdm_task.storage.log import SessionLog
-from rdm_task.storage.names import SessionName
-from rdm_task.storage.sidecar import Sidecar, Start
+from rdm_task.session.flow import Answer, Interrupted, Stopped, run_session
 
 
 class Scripted:

@@ -3,7 +3,7 @@
 import gc
 import math
 
-from rdm_task.stage.display import Event, Label
+from rdm_task.presentation.display import Event, Label
 
 
 class SimulatedDisplay:

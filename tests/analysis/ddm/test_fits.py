@@ -7,10 +7,10 @@ from scipy import integrate, optimize
 
 import analysis
 from analysis import MODELS, Model, fit_models, simulate_trials, wiener_log_density
-from analysis.ddm.likelihood import evaluate
+from analysis.ddm.kernels.likelihood import evaluate
 from analysis.ddm.problem import Problem
-from analysis.simulation.people import draw_people
-from analysis.timeline import Timeline
+from analysis.planning.simulation.people import draw_people
+from analysis.trials.timeline import Timeline
 
 RICH = replace(MODELS["trend"], bias=True, drift_variability=True, drift_per_level=True)
 

@@ -5,9 +5,9 @@ import pytest
 
 from analysis import ReadOptions, read_data
 from analysis.cli import main
-from analysis.history import History
-from analysis.timeline import Timeline
-from rdm_task.errors import UserError
+from analysis.trials.history import History
+from analysis.trials.timeline import Timeline
+from rdm_task.common.errors import UserError
 
 THREE_TRIALS = [[0.1, 1, 0.5], [0.2, 0, 1.25], [0.4, 1, 0.75]]
 

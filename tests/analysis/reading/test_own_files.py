@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 from analysis import read_data, read_trials
-from rdm_task import sheets
-from rdm_task.errors import UserError
-from rdm_task.storage.archive import annotate
+from rdm_task.common import sheets
+from rdm_task.common.errors import UserError
+from rdm_task.data.archive import annotate
 from tests.support.scripted import new_log, play
 
 SCRIPT = "cceccccbcevcc"

@@ -10,7 +10,7 @@ import pytest
 
 from analysis import simulate_sessions
 from analysis.cli import main
-from rdm_task.storage.archive import annotate
+from rdm_task.data.archive import annotate
 from tests.support.browser import in_browser
 from tests.support.by_hand import check_session
 from tests.support.desktop import rows_of

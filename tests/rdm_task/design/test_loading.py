@@ -6,9 +6,9 @@ import pytest
 import yaml
 from PIL import features
 
+from rdm_task.common.errors import UserError
 from rdm_task.design import Condition, bundled_conditions, load_condition
 from rdm_task.design.loading import SCHEMA
-from rdm_task.errors import UserError
 from scripts.reference import generated_files
 
 

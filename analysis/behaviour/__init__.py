@@ -1,0 +1,1 @@
+"""What participants did, with no model: summaries, and tests across participants."""

@@ -1,0 +1,16 @@
+"""The `rdm-analysis` command. Each subcommand imports what it needs, so that --help is quick."""
+
+import gc
+from collections.abc import Sequence
+
+from analysis.cli import export, planning, report
+from rdm_task.common.command import new_app, run_app
+
+app = new_app("Analyse random-dot-motion sessions, and plan new studies.")
+for group in (report, planning, export):
+    app.add_typer(group.commands)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    gc.set_threshold(50_000)  # the default spends a tenth of a short run on collecting
+    run_app(app, arguments)

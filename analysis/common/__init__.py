@@ -1,0 +1,1 @@
+"""What every analysis needs: errors, compiling, progress and writing results."""

@@ -1,0 +1,1 @@
+"""The compiled loops: densities, the likelihood and exact draws."""

@@ -1,0 +1,42 @@
+"""exp and log as plain arithmetic, good to 1e-14.
+
+The C library's versions take one number at a time, which keeps a loop from being vectorised.
+"""
+
+import math
+
+import numpy as np
+
+from analysis.common.compiled import inlined
+
+_LN2 = math.log(2)
+_BITS_OF_ROOT_HALF = 0x3FE6A09E667F3BCD
+_EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+_LOG_SERIES = tuple(2 / power for power in range(17, 0, -2))
+
+
+@inlined
+def _polynomial(x: float, coefficients: tuple[float, ...]) -> float:
+    total = 0.0
+    for index in range(len(coefficients)):
+        total = total * x + coefficients[index]
+    return total
+
+
+@inlined
+def exp(x: float) -> float:
+    """Never below e^-100: callers add the result to 1, and subnormal numbers are slow."""
+    x = min(max(x, -100.0), 700.0)
+    twos = np.floor(x / _LN2 + 0.5)
+    scale = np.int64((np.int64(np.int32(twos)) + 1023) << 52).view(np.float64)
+    return _polynomial(x - twos * _LN2, _EXP_SERIES) * scale
+
+
+@inlined
+def log(x: float) -> float:
+    """For positive, finite x."""
+    bits = np.float64(x).view(np.int64)
+    twos = (bits - _BITS_OF_ROOT_HALF) >> 52
+    mantissa = np.int64(bits - (twos << 52)).view(np.float64)
+    ratio = (mantissa - 1) / (mantissa + 1)
+    return np.int32(twos) * _LN2 + ratio * _polynomial(ratio * ratio, _LOG_SERIES)

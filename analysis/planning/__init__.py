@@ -1,0 +1,1 @@
+"""Before a study: simulated participants, power and calibration."""

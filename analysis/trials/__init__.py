@@ -1,0 +1,1 @@
+"""The validated table of trials, its history, and who is included."""

@@ -1,0 +1,14 @@
+"""The `rdm-task` command. Each subcommand imports what it needs, so that --help is quick."""
+
+from collections.abc import Sequence
+
+from rdm_task.cli import designs, rig, sessions
+from rdm_task.common.command import new_app, run_app
+
+app = new_app("Run and design random-dot-motion experiments.")
+for group in (sessions, designs, rig):
+    app.add_typer(group.commands)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    run_app(app, arguments)

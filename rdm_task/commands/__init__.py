@@ -1,0 +1,1 @@
+"""What each `rdm-task` command does."""

@@ -1,0 +1,1 @@
+"""`rdm-task run`: choose a session, run it in the window, and close it."""

@@ -1,0 +1,1 @@
+"""What the task and the analysis share: errors, spreadsheets, YAML, commands and plots."""

@@ -1,0 +1,90 @@
+"""Keys, clicks, focus, the close button and signals, as one stream of events."""
+
+import math
+import signal
+import time
+from typing import Any
+
+from pyglet.window import key as pyglet_key
+
+from rdm_task.common.errors import UserError
+from rdm_task.hardware.keyboard import open_keyboard
+from rdm_task.presentation.display import Event
+
+_SIGNALS = [
+    getattr(signal, name)
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    if hasattr(signal, name)
+]
+
+
+class Inputs:
+    """The `on_` methods are pyglet's handlers. Returning True hides an event from PsychoPy."""
+
+    def __init__(self, window: Any) -> None:
+        self._window = window
+        self._keyboard = open_keyboard()
+        self.backend = "ptb" if self._keyboard else "window"
+        self._events: list[Event] = []
+        self._focused = False
+        self._focused_since_s = -math.inf
+        self._stop = False
+        self._heard = self._keyboard is None
+        self._window_presses = 0
+        self._handlers = {number: signal.signal(number, self._on_signal) for number in _SIGNALS}
+        window.push_handlers(self)
+        window.activate()
+
+    def read(self) -> list[Event]:
+        # Psychtoolbox also hears keys typed into other windows. Focus is read after the keys, so
+        # that any loss of focus that came before them is known.
+        presses = self._keyboard.presses() if self._keyboard else []
+        self._window.dispatch_events()
+        self._heard = self._heard or bool(presses)
+        if self._window_presses >= 3 and not self._heard:  # not even Escape would close the window
+            raise UserError(
+                "The window gets key presses that Psychtoolbox does not hear. Use the computer's "
+                "own keyboard. On macOS, allow Input Monitoring for the terminal in System "
+                "Settings."
+            )
+        events, self._events = self._events, []
+        if self._focused:
+            events += [e for e in presses if e.kind == "away" or e.time_s > self._focused_since_s]
+        if self._stop:
+            events.append(Event(time.perf_counter(), "stop"))
+        return sorted(events)
+
+    def close(self) -> None:
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
+        if self._keyboard:
+            self._keyboard.close()
+
+    def _on_signal(self, *details: object) -> None:
+        # Only noted here, so that a signal never lands between an answer and its row.
+        self._stop = True
+
+    def on_close(self) -> bool:
+        self._stop = True
+        return True
+
+    def on_activate(self) -> None:
+        self._focused, self._focused_since_s = True, time.perf_counter()
+
+    def on_deactivate(self) -> None:
+        self._focused = False
+        self._events.append(Event(-math.inf, "away"))
+
+    def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        self._focused = True  # the window may have had the keyboard before we listened
+        self._window_presses += 1
+        if not self._keyboard:
+            name = pyglet_key.symbol_string(symbol).lower().lstrip("_").replace("enter", "return")
+            self._events.append(Event(time.perf_counter(), "key", name))
+        return True
+
+    def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> bool:
+        width, height = self._window.width, self._window.height
+        place = ((x - width / 2) / height, (y - height / 2) / height)
+        self._events.append(Event(time.perf_counter(), "click", place=place))
+        return True

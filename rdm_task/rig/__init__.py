@@ -1,0 +1,1 @@
+"""The lab's equipment, described apart from any design."""

@@ -1,0 +1,1 @@
+"""The flow of a session, from its first page to its last trial."""

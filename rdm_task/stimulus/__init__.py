@@ -1,0 +1,1 @@
+"""The dots: their motion, and pictures of it."""
