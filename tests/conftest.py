@@ -45,8 +45,17 @@ def command(capsys):
     return run
 
 
+def _outside_folder(variable, holding):
+    if not (folder := os.environ.get(variable)):
+        pytest.skip(f"{variable} does not name the folder of {holding}")
+    return Path(folder)
+
+
 @pytest.fixture(scope="session")
 def public_data():
-    if not (folder := os.environ.get("RDM_PUBLIC_DATA")):
-        pytest.skip("RDM_PUBLIC_DATA does not name the folder of public data sets")
-    return Path(folder)
+    return _outside_folder("RDM_PUBLIC_DATA", "public data sets")
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return _outside_folder("RDM_CASES", "awkward input files")
