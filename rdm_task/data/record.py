@@ -1,42 +1,15 @@
 """One trial's row in a session's CSV."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from rdm_task.design.orders import Side
+from rdm_task.data.columns import TRIAL_COLUMNS, Cell, TrialCells
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
-    """The fields are the CSV's columns, in order. docs/data.md describes each."""
+class Record(TrialCells):
+    extra: Mapping[str, Cell] = field(default_factory=dict)
+    """The columns that the design adds. One that is left out is empty."""
 
-    participant: str
-    session: int
-    condition: str
-    trial: int
-    block: int
-    coherence: float
-    ramp: Literal["up", "down"] | None
-    direction: Side
-    response: Side | None
-    correct: bool
-    boosted: bool
-    timed_out: bool
-    rt_s: float | None
-    onset_s: float | None
-    points: int
-    score: int
-    boosts_held: int
-    deadline_s: float | None
-    practice: bool
-    rehearsal: bool
-    simulated: bool
-    after_break: bool
-    override: bool
-    group: int
-    seed: int
-    realised_coherence: float | None
-    frames_shown: int
-    frames_dropped: int
-    # Last and never empty, so that a half-written row can always be told from a whole one.
-    planned_trials: int
+    def __getitem__(self, column: str) -> Cell:
+        return getattr(self, column) if column in TRIAL_COLUMNS else self.extra.get(column)
