@@ -4,9 +4,12 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from rdm_task.data.columns import FORMAT_1_CRITERION, Cell, Column
 from rdm_task.design.dots import Dots
 from rdm_task.design.fields import MAX_TRIALS, Colour, Count, Key, Levels, OrNone, Section
 from rdm_task.design.orders import Schedule
+from rdm_task.design.outputs.identity import identity_of
+from rdm_task.design.outputs.suited_model import SuitedModel
 from rdm_task.design.scoring import NoScoring, Scoring
 from rdm_task.design.text import Text
 
@@ -113,6 +116,9 @@ class Condition(Section):
         [], max_length=20
     )
     """Optional details that the start dialog asks for, saved in the sidecar."""
+    criterion: float = Field(FORMAT_1_CRITERION, ge=0, le=1)
+    """The accuracy that a participant needs on their easiest trials to be analysed; 0 is none."""
+    model: Annotated[SuitedModel | None, OrNone] = None
     practice: Practice = Practice()
     blocks: Blocks = Blocks()
     dots: Dots = Dots()
@@ -125,6 +131,39 @@ class Condition(Section):
     def n_trials(self) -> int:
         """All trials, with the practice."""
         return self.practice.trials + self.schedule.n_trials
+
+    @property
+    def n_counted(self) -> int:
+        return self.schedule.n_trials
+
+    @property
+    def n_groups(self) -> int:
+        return self.schedule.n_groups
+
+    @property
+    def fixed(self) -> bool:
+        """Whether the trials are known beforehand, whatever is answered."""
+        return True
+
+    @property
+    def identity(self) -> str:
+        return identity_of(self)
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """The columns that the design adds to those of every session."""
+        return ()
+
+    @property
+    def outcome_columns(self) -> frozenset[str]:
+        return frozenset()
+
+    @property
+    def factor_levels(self) -> dict[str, tuple[Cell, ...]]:
+        return {}
+
+    def every_dots(self) -> list[Dots]:
+        return [self.dots]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,0 +1,1 @@
+"""What a design tells those who read its data: its identity, its columns and its model."""
