@@ -1,27 +1,21 @@
 """The paper's Tables 1 to 3: both models fitted, then compared overall and by block."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from analysis.common.errors import Unsupported
-from analysis.effort.paper.metalearner import (
-    LIMITS,
-    THRESHOLD,
-    check_threshold,
-    summed_changes,
-    thresholds,
-)
+from analysis.effort.paper.metalearner import LIMITS, THRESHOLD, check_threshold, thresholds
 from analysis.effort.paper.objective import QUANTILES, Observed, Predicted
-from analysis.effort.paper.observer import Observer
-from analysis.effort.paper.search import best_of, predict, search
-from analysis.trials.history import History
-from analysis.trials.timeline import Timeline
+from analysis.effort.paper.observer import Observer, Walks
+from analysis.effort.paper.pooled import Pooled, pool_trials
+from analysis.effort.paper.runs import simulate_runs
+from analysis.effort.paper.search import Search, on_edge
 
-EVALUATIONS = 20
-BLOCKS = ("all", "1", "2", "3", "4")
+BLOCKS = (1, 2, 3, 4)
 N_PARAMETERS = {"simple": 3, "hierarchical": 4}
 
 
@@ -39,7 +33,8 @@ class PaperFit:
     parameters
         The optima, their DDM equivalents, and the share of trials on which λ was clipped.
     quantiles
-        Observed and predicted accuracy and RT quantiles.
+        Observed and predicted accuracy and RT quantiles. As in the paper, the observed ones take
+        the `n_bought` bought trials as correct, at the participant's mean RT for their level.
     """
 
     comparison: pd.DataFrame
@@ -48,85 +43,123 @@ class PaperFit:
     quantiles: pd.DataFrame
 
 
+class Evaluated(NamedTuple):
+    observer: Observer
+    predicted: Predicted
+    misfits: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Method:
+    """What every step of one analysis shares."""
+
+    walks: Walks
+    threshold: float
+    seed: int
+
+    def evaluate(self, observer: Observer, observed: Observed, changes: np.ndarray) -> Evaluated:
+        predicted = simulate_runs(observer, self.walks, changes, self.threshold, self.seed)
+        return Evaluated(observer, predicted, predicted.misfit(observed, observer.non_decision_s))
+
+    def optimum(
+        self, observed: Observed, changes: np.ndarray, nested: Sequence[Evaluated] = ()
+    ) -> Evaluated:
+        """The `nested` optimum is this model at γ = 0, so the result is never worse than that."""
+        best = Search(observed, self.walks, changes, self.threshold).best()
+        found = self.evaluate(best.observer, observed, changes)
+        return min([*nested, found], key=lambda candidate: candidate.misfits.mean())
+
+
 def paper_fit(trials: pd.DataFrame, seed: int = 0, threshold: float = THRESHOLD) -> PaperFit:
     """Fit both models by the paper's method, with λ starting at `threshold`."""
     check_threshold(threshold)
-    line = Timeline.of(trials)
-    history = History(line)
-    rows = history.remembered & ~np.isnan(history.rt_s) & ~np.isnan(line.correct)
-    rt_s, correct, quarter = history.rt_s[rows], line.correct[rows] == 1, line.quarter[rows]
-    observed = Observed.of(rt_s, correct)
-    changes = summed_changes(history, history.rt_s)[rows]
-    mixed = summed_changes(history, _shuffled_rts(history, np.random.default_rng(seed)))[rows]
+    pooled = pool_trials(trials, np.random.default_rng(seed))
+    observed = pooled.observed
+    method = _Method(Walks(observed.most_steps), threshold, seed)
 
-    # The simple model is the hierarchical one at γ = 0, so each may take the other's finds.
-    fixed, moving, refitted = (search(observed, x, threshold, seed) for x in (None, changes, mixed))
-    stilled = [observer._replace(gamma=0.0) for observer in moving.observers + refitted.observers]
-    simple = best_of(fixed.observers + stilled, changes, threshold, observed, seed)
-    optima = {
-        "simple": simple,
-        "hierarchical": best_of([*moving.observers, simple], changes, threshold, observed, seed),
-    }
+    simple = method.optimum(observed, np.zeros(observed.n_trials))
+    optima = {"simple": simple, "hierarchical": method.optimum(observed, pooled.changes, [simple])}
+    despite_shuffle = method.optimum(observed, pooled.shuffled_changes, [simple])
 
-    def row(block: str, model: str, observer: Observer, moves: np.ndarray) -> dict:
-        k, within = N_PARAMETERS[model], quarter >= 0 if block == "all" else quarter == int(block)
-        cells = {"block": block, "model": model, "n_parameters": k}
-        with suppress(Unsupported):  # a block with too few errors stays empty
-            part = Observed.of(rt_s[within], correct[within])
-            predicted = predict(observer, moves[within], threshold, part, seed, EVALUATIONS)
-            misfits = -2 * predicted.log_likelihood(part, np.array([observer.non_decision_s]))
-            mean, sd = misfits.mean(), misfits.std(ddof=1)
-            cells |= {"aic": mean + 2 * k, "bic": mean + k * np.log(part.n_trials)}
-            cells |= {"aic_sd": sd, "bic_sd": sd, "n_trials": part.n_trials}
-        return cells
-
-    comparison = [row(block, *optimum, changes) for block in BLOCKS for optimum in optima.items()]
-    despite_shuffle = best_of([*refitted.observers, simple], mixed, threshold, observed, seed)
-    shuffled = [comparison[0], row("all", "hierarchical", despite_shuffle, mixed)]
-
-    parameters, quantiles = [], []
-    for (model, observer), shortlist in zip(optima.items(), (fixed, moving), strict=True):
-        moved = thresholds(changes, np.array([observer.gamma]), threshold)
-        parameters.append(
-            {"model": model, **observer._asdict(), "threshold": threshold}
-            | observer.as_ddm(threshold)
-            | {"share_clipped": np.isin(moved, LIMITS).mean(), "on_edge": int(shortlist.on_edge)}
-        )
-        predicted = predict(observer, changes, threshold, observed, seed, count=1)
-        quantiles.append(_quantile_table(model, observer, observed, predicted))
+    by_block = [_block_comparison(method, optima, pooled, block) for block in BLOCKS]
     return PaperFit(
-        _with_difference(comparison),
-        _with_difference(shuffled),
-        pd.DataFrame(parameters),
-        pd.concat(quantiles, ignore_index=True),
+        comparison=pd.concat([_comparison("all", optima), *by_block], ignore_index=True),
+        shuffled=_comparison("all", optima | {"hierarchical": despite_shuffle}),
+        parameters=_parameter_table(optima, pooled.changes, threshold),
+        quantiles=pd.concat(
+            [_quantile_table(model, optimum, pooled) for model, optimum in optima.items()],
+            ignore_index=True,
+        ),
     )
 
 
-def _shuffled_rts(history: History, rng: np.random.Generator) -> np.ndarray:
-    rows = np.flatnonzero(history.remembered)
-    rt_s = np.full(len(history.rt_s), np.nan)
-    order = np.lexsort((rng.random(len(rows)), history.timeline.person[rows]))
-    rt_s[rows] = history.rt_s[rows[order]]
-    return rt_s
-
-
-def _with_difference(rows: list[dict]) -> pd.DataFrame:
-    table = pd.DataFrame(rows)
-    return table.assign(delta_bic=np.repeat(-np.diff(table["bic"])[::2], 2))
-
-
-def _quantile_table(
-    model: str, observer: Observer, observed: Observed, predicted: Predicted
+def _block_comparison(
+    method: _Method, optima: dict[str, Evaluated], pooled: Pooled, block: int
 ) -> pd.DataFrame:
-    count = len(QUANTILES)
+    """One quarter, scored at the overall optima. With too few errors, its rows stay empty."""
+    within = pooled.quarter == block
+    try:
+        observed = Observed.of(pooled.rt_s[within], pooled.correct[within])
+    except Unsupported:
+        return _rows(str(block))
+    scored = {
+        model: method.evaluate(optimum.observer, observed, pooled.changes[within])
+        for model, optimum in optima.items()
+    }
+    return _comparison(str(block), scored)
+
+
+def _rows(block: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"block": block, "model": list(N_PARAMETERS), "n_parameters": list(N_PARAMETERS.values())}
+    )
+
+
+def _comparison(block: str, scored: dict[str, Evaluated]) -> pd.DataFrame:
+    table, n_trials = _rows(block), scored["simple"].predicted.n_trials
+    misfits = np.array([scored[model].misfits for model in table["model"]])
+    mean, sd = misfits.mean(axis=1), misfits.std(axis=1, ddof=1)
+    bic = mean + table["n_parameters"] * np.log(n_trials)
+    simple_bic, hierarchical_bic = bic
+    return table.assign(
+        aic=mean + 2 * table["n_parameters"],
+        bic=bic,
+        aic_sd=sd,
+        bic_sd=sd,
+        n_trials=n_trials,
+        delta_bic=simple_bic - hierarchical_bic,
+    )
+
+
+def _parameter_table(
+    optima: dict[str, Evaluated], changes: np.ndarray, threshold: float
+) -> pd.DataFrame:
+    def row(model: str, observer: Observer) -> dict:
+        clipped = np.isin(thresholds(changes, observer.gamma, threshold), LIMITS)
+        return {
+            "model": model,
+            **observer._asdict(),
+            "threshold": threshold,
+            **observer.as_ddm(threshold),
+            "share_clipped": clipped.mean(),
+            "on_edge": int(on_edge(observer)),
+        }
+
+    return pd.DataFrame([row(model, optimum.observer) for model, optimum in optima.items()])
+
+
+def _quantile_table(model: str, optimum: Evaluated, pooled: Pooled) -> pd.DataFrame:
+    decision_s = optimum.predicted.quantiles_s.mean(axis=0)
     return pd.DataFrame(
         {
             "model": model,
-            "outcome": np.repeat(["error", "correct"], count),
+            "outcome": np.repeat(["error", "correct"], len(QUANTILES)),
             "quantile": np.tile(QUANTILES, 2),
-            "observed_s": observed.quantiles_s.ravel(),
-            "predicted_s": predicted.quantiles_s.ravel() + observer.non_decision_s,
-            "observed_accuracy": observed.accuracy,
-            "predicted_accuracy": predicted.accuracy[0],
+            "observed_s": pooled.observed.quantiles_s.ravel(),
+            "predicted_s": decision_s.ravel() + optimum.observer.non_decision_s,
+            "observed_accuracy": pooled.observed.accuracy,
+            "predicted_accuracy": optimum.predicted.accuracy.mean(),
+            "n_bought": pooled.bought.sum(),
+            "answered_accuracy": pooled.correct[~pooled.bought].mean(),
         }
     )

@@ -1,15 +1,19 @@
 """The paper's log likelihood: accuracy and 14 RT quantiles, weighted over 30 simulated runs."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from analysis.common.compiled import compiled
 from analysis.common.errors import Unsupported
 from analysis.effort.paper.observer import STEP_S
 
 QUANTILES = np.array([0.02, 0.05, 0.1, 0.3, 0.5, 0.7, 0.9])
 RUNS = 30
 MIN_PER_OUTCOME = 10
+ERROR, CORRECT = 0, 1
+MOST_STEPS = 320
 
 
 class Observed(NamedTuple):
@@ -30,51 +34,96 @@ class Observed(NamedTuple):
         return cls(len(rt_s), float(correct.mean()), np.array(quantiles))
 
     @property
+    def accuracy_se(self) -> float:
+        return math.sqrt(self.accuracy * (1 - self.accuracy) / self.n_trials)
+
+    @property
     def most_steps(self) -> int:
         """A simulated decision this long is far beyond every quantile that is compared."""
-        return int(np.clip(3 * self.quantiles_s.max() / STEP_S, 16, 2000))
+        return int(np.clip(3 * self.quantiles_s.max() / STEP_S, 16, MOST_STEPS))
 
 
 class Predicted(NamedTuple):
-    """Means and variances over the runs, for each observer, without the non-decision time."""
+    """Means and variances over the runs, without the non-decision time.
 
+    The first axis of each holds separate predictions.
+    """
+
+    n_trials: int
     accuracy: np.ndarray
     accuracy_variance: np.ndarray
     quantiles_s: np.ndarray
     quantile_variances: np.ndarray
 
     @classmethod
-    def of(cls, counts: np.ndarray) -> "Predicted":
-        totals = counts.sum(axis=3)
-        accuracy = totals[..., 1] / totals.sum(axis=2)
-        quantiles = _lattice_quantiles(counts) * STEP_S
+    def of_runs(cls, counts: np.ndarray) -> "Predicted":
+        """From counts of trials by prediction, run, outcome and number of steps (from 1)."""
+        totals = counts.sum(axis=-1)
+        n_trials = int(totals[0, 0].sum())
+        accuracy = totals[..., CORRECT] / n_trials
+        quantiles_s = _lattice_quantiles(counts) * STEP_S
         seen = (totals > 0)[..., None]  # a run without errors has no error quantiles
         runs = seen.sum(axis=1)
-        mean = (quantiles * seen).sum(axis=1) / np.maximum(runs, 1)
-        variance = ((quantiles - mean[:, None]) ** 2 * seen).sum(axis=1) / np.maximum(runs - 1, 1)
-        # Simulated RTs lie on a lattice, where a quantile often does not vary at all. The floor is
-        # the variance of rounding to that lattice; likewise for accuracy.
-        return cls(
-            accuracy.mean(axis=1),
-            np.maximum(accuracy.var(axis=1, ddof=1), 1 / (12 * float(totals[0, 0].sum()) ** 2)),
-            mean,
-            np.maximum(variance, STEP_S**2 / 12),
-        )
+        mean_s = (quantiles_s * seen).sum(axis=1) / np.maximum(runs, 1)
+        squares = ((quantiles_s - mean_s[:, None]) ** 2 * seen).sum(axis=1)
+        variances = squares / np.maximum(runs - 1, 1)
+        return cls(n_trials, accuracy.mean(axis=1), accuracy.var(axis=1, ddof=1), mean_s, variances)
+
+    @classmethod
+    def of_endless_runs(cls, endings: np.ndarray, n_trials: int) -> "Predicted":
+        """What `of_runs` tends to, from probabilities by prediction, outcome and steps."""
+        accuracy = endings[:, CORRECT].sum(axis=-1).clip(0, 1)
+        mean, variance = _quantile_moments(endings * n_trials, QUANTILES)
+        accuracy_variance = accuracy * (1 - accuracy) / n_trials
+        return cls(n_trials, accuracy, accuracy_variance, mean * STEP_S, variance * STEP_S**2)
+
+    @property
+    def _quantile_weights(self) -> np.ndarray:
+        """On a lattice a quantile often does not vary at all. The floor is that of rounding."""
+        return 1 / np.maximum(self.quantile_variances, STEP_S**2 / 12)
 
     def best_non_decision_s(self, observed: Observed) -> np.ndarray:
         """It only shifts the quantiles, so its optimum is a weighted mean and needs no grid."""
-        gaps = observed.quantiles_s - self.quantiles_s
-        return np.maximum(np.average(gaps, axis=(1, 2), weights=1 / self.quantile_variances), 0)
+        gaps_s = observed.quantiles_s - self.quantiles_s
+        return np.maximum(np.average(gaps_s, axis=(1, 2), weights=self._quantile_weights), 0)
 
-    def log_likelihood(self, observed: Observed, non_decision_s: np.ndarray) -> np.ndarray:
-        gaps = observed.quantiles_s - self.quantiles_s - non_decision_s[:, None, None]
-        by_accuracy = (observed.accuracy - self.accuracy) ** 2 / self.accuracy_variance
-        return -by_accuracy - (gaps**2 / self.quantile_variances).sum(axis=(1, 2))
+    def misfit(self, observed: Observed, non_decision_s: np.ndarray | float) -> np.ndarray:
+        """−2·log p = 2·Σ w·(observed − predicted)², with w the inverse variance over the runs."""
+        gaps_s = observed.quantiles_s - self.quantiles_s - np.reshape(non_decision_s, (-1, 1, 1))
+        by_quantiles = (self._quantile_weights * gaps_s**2).sum(axis=(1, 2))
+        accuracy_weight = 1 / np.maximum(self.accuracy_variance, 1 / (12 * self.n_trials**2))
+        return 2 * (accuracy_weight * (observed.accuracy - self.accuracy) ** 2 + by_quantiles)
 
 
 def _lattice_quantiles(counts: np.ndarray) -> np.ndarray:
     """What np.quantile would give for the steps that the last axis counts."""
     passed = counts.cumsum(axis=-1)[..., None, :]
     rank = np.maximum(passed[..., -1] - 1, 0) * QUANTILES
-    below, above = ((passed <= side(rank)[..., None]).sum(axis=-1) for side in (np.floor, np.ceil))
-    return below + (above - below) * (rank % 1)
+    below = (passed <= np.floor(rank)[..., None]).sum(axis=-1)
+    above = (passed <= np.ceil(rank)[..., None]).sum(axis=-1)
+    return 1 + below + (above - below) * (rank % 1)
+
+
+@compiled
+def _quantile_moments(counts: np.ndarray, quantiles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of a run's quantiles Q in steps, given the expected counts.
+
+    Q > k when fewer trials than its rank have ended by step k. That number is binomial, and is
+    taken as normal. Then E[Q] = Σ P(Q > k) and E[Q²] = Σ (2k + 1)·P(Q > k), from k = 0.
+    """
+    predictions, outcomes, most_steps = counts.shape
+    mean = np.ones((predictions, outcomes, len(quantiles)))
+    square = np.ones_like(mean)
+    for prediction in range(predictions):
+        for outcome in range(outcomes):
+            total = counts[prediction, outcome].sum() + 1e-9
+            ended = 0.0
+            for steps in range(1, most_steps):
+                ended += counts[prediction, outcome, steps - 1]
+                sd = math.sqrt(max(ended * (1 - ended / total), 1e-9))
+                for index, quantile in enumerate(quantiles):
+                    z = (quantile * (total - 1) + 0.5 - ended) / sd
+                    later = 0.5 * math.erfc(-z / math.sqrt(2)) if abs(z) < 5 else 1.0 * (z > 0)
+                    mean[prediction, outcome, index] += later
+                    square[prediction, outcome, index] += (2 * steps + 1) * later
+    return mean, square - mean**2

@@ -2,18 +2,20 @@
 
 Each sample x ~ N(1, Δt·σ²) adds 2x/(Δt·σ̂²) to the log posterior odds of the right answer, and the
 observer answers when a posterior reaches λ. In units of a step's SD, that is a walk with mean step
-1/(σ√Δt) between bounds at ±logit(λ)·σ̂²·√Δt/(2σ).
+m = 1/(σ√Δt) between bounds at ±h, where the height h = logit(λ)·σ̂²·√Δt/(2σ).
 """
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
-
-from analysis.common.compiled import compiled
+from scipy.special import logit, ndtr, roots_legendre
 
 STEP_S = 0.125
+LOWEST_HEIGHT = 0.004
+"""Under such a bound nearly every walk ends at its first step."""
+RUNG = 0.04
+"""Heights are tabulated on a ladder, whose rungs are this far apart in log h."""
 
 
 class Observer(NamedTuple):
@@ -24,60 +26,72 @@ class Observer(NamedTuple):
     non_decision_s: float = 0.0
     gamma: float = 0.0
 
+    def rung(self, threshold: float) -> float:
+        """Where the bound for λ = `threshold` stands on the ladder of heights."""
+        height = logit(threshold) * self.believed_noise**2 * math.sqrt(STEP_S) / (2 * self.noise)
+        return math.log(height / LOWEST_HEIGHT) / RUNG
+
     def as_ddm(self, threshold: float) -> dict[str, float]:
         """The drift v, diffusion s and bound B of the paper's equation 1."""
         return {
             "ddm_drift": 2 / (STEP_S * self.believed_noise) ** 2,
             "ddm_diffusion": 2 * self.noise / (STEP_S * self.believed_noise**2),
-            "ddm_bound": math.log(threshold / (1 - threshold)),
+            "ddm_bound": float(logit(threshold)),
         }
 
 
-class Bounds(NamedTuple):
-    """Several observers' bounds on each trial, in rising order, so that one walk serves all."""
-
-    heights: np.ndarray
-    observers: np.ndarray
-
-    @classmethod
-    def of(cls, thresholds: np.ndarray, noise_ratios: np.ndarray) -> "Bounds":
-        """For each pair of a ratio σ̂/σ and a column of λ by trial, the ratio varying slowest."""
-        odds = np.log(thresholds / (1 - thresholds))
-        heights = (noise_ratios[:, None] ** 2 * odds[:, None, :]).reshape(len(odds), -1)
-        return cls(np.sort(heights, axis=1), np.argsort(heights, axis=1).astype(np.int16))
+def believed_noise(noise: float, rung: float, threshold: float) -> float:
+    """The σ̂ that puts the bound on this rung: the inverse of `Observer.rung`."""
+    height = LOWEST_HEIGHT * math.exp(RUNG * rung)
+    return math.sqrt(2 * noise * height / (logit(threshold) * math.sqrt(STEP_S)))
 
 
-def decide(
-    noise: float, bounds: Bounds, runs: int, most_steps: int, rng: Generator, step_s: float = STEP_S
-) -> np.ndarray:
-    """Counts of trials by observer, run, outcome (error, correct) and number of steps.
+class Walks:
+    """How the observer's walk ends, for every height of the ladder.
 
-    A walk that is still going at `most_steps` is ended there, with the side that it is on.
+    The density of the walks that are still between the bounds follows
+
+        f(k + 1, y) = ∫ f(k, x)·φ(y − x) dx,  over −h < x < h,
+
+    which is summed over Gauss-Legendre nodes. That is done once, with no drift, since a mean step
+    of m only multiplies f(k, x) by exp(m·x − k·m²/2). No library has this walk in discrete time.
     """
-    spread = noise * math.sqrt(step_s)
-    return _walk(rng, 1 / spread, spread / 2, *bounds, runs, most_steps).swapaxes(0, 1)
+
+    def __init__(self, most_steps: int) -> None:
+        self.most_steps = most_steps
+        highest = 2.5 * math.sqrt(most_steps)  # hardly a walk gets there in time
+        self.heights = np.exp(np.arange(math.log(LOWEST_HEIGHT), math.log(highest), RUNG))
+        nodes, weights = roots_legendre(2 * math.ceil(1.1 * highest) + 2)
+        self._places = self.heights[:, None] * nodes
+        widths = self.heights[:, None] * weights
+
+        moves = _normal(self._places[:, :, None] - self._places[:, None, :]) * widths[:, None, :]
+        masses = [(_normal(self._places) * widths)[:, None, :]]
+        while len(masses) < most_steps - 1:
+            masses.append(masses[-1] @ moves)
+        self._masses = np.concatenate(masses, axis=1)
+        """Of walks with no drift, by height, steps taken (from 1) and place."""
+
+    def endings(self, noises: np.ndarray) -> np.ndarray:
+        """Probabilities by σ, height, outcome (error, correct) and number of steps (from 1).
+
+        A walk that is still going at `most_steps` is ended there, with the side that it is on.
+        """
+        mean_step = 1 / (noises * math.sqrt(STEP_S))
+        heights, places = self.heights[:, None, None], self._places[:, :, None]
+        tilt_by_place = np.exp(mean_step * places)
+        tilt_by_steps = np.exp(-np.arange(1, self.most_steps)[:, None] * mean_step**2 / 2)
+
+        endings = np.empty((len(noises), len(self.heights), 2, self.most_steps))
+        for outcome, side in enumerate((-1, 1)):
+            ahead = side * (places + mean_step)
+            first = ndtr(side * mean_step - heights)
+            later = self._masses[:, :-1] @ (tilt_by_place * ndtr(ahead - heights))
+            last = self._masses[:, -1:] @ (tilt_by_place * ndtr(ahead))
+            tilted = np.concatenate([later, last], axis=1) * tilt_by_steps
+            endings[:, :, outcome] = np.concatenate([first, tilted], axis=1).transpose(2, 0, 1)
+        return endings
 
 
-@compiled
-def _walk(
-    rng: Generator,
-    mean_step: float,
-    scale: float,
-    heights: np.ndarray,
-    observers: np.ndarray,
-    runs: int,
-    most_steps: int,
-) -> np.ndarray:
-    trials, count = heights.shape
-    counts = np.zeros((runs, count, 2, most_steps + 1), np.int32)
-    for run in range(runs):
-        for trial in range(trials):
-            position, steps, reached = 0.0, 0, 0
-            while reached < count:
-                position += mean_step + rng.standard_normal()
-                steps += 1
-                extent = abs(position) / scale if steps < most_steps else math.inf
-                while reached < count and extent >= heights[trial, reached]:
-                    counts[run, observers[trial, reached], int(position > 0), steps] += 1
-                    reached += 1
-    return counts
+def _normal(x: np.ndarray) -> np.ndarray:
+    return np.exp(-(x**2) / 2) / math.sqrt(2 * math.pi)

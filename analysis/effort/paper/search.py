@@ -1,136 +1,152 @@
-"""The paper's two-stage grid search: logarithmic, then linear."""
+"""The paper's two-stage grid search: logarithmic, then linear.
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+Over σ and σ̂ themselves, the optimum lies in a narrow valley where the accuracy is right, which a
+grid steps over. So the axes are σ, γ and the predicted accuracy, and σ̂ follows from those. Points
+are scored by the limit of endless runs, so that none wins by luck.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from scipy.linalg import toeplitz
+from scipy.ndimage import minimum_filter
 
-from analysis.effort.paper.metalearner import thresholds
-from analysis.effort.paper.objective import RUNS, Observed, Predicted
-from analysis.effort.paper.observer import Bounds, Observer, decide
+from analysis.effort.paper.metalearner import rung_shares, rungs_climbed
+from analysis.effort.paper.objective import CORRECT, Observed, Predicted
+from analysis.effort.paper.observer import Observer, Walks, believed_noise
 
-REACH = 3
-"""A grid has this many points on either side of its centre."""
-LINEAR_PARTS = (6, 4, 4, 4)
-"""Each linear grid cuts the gap between the last best point's neighbours into this many parts."""
-RETRIES = 8
-MOST_WIDENINGS = 4
-
-Axis = Callable[[np.ndarray], np.ndarray]
-"""From whole numbers to a parameter's values."""
-
-# The second axis is σ̂/σ, on which accuracy mostly depends. Over σ and σ̂ themselves the optimum
-# lies in a narrow diagonal valley, which a grid steps over.
-LOGARITHMIC: tuple[Axis, ...] = (
-    lambda k: 8 * 2.0**k,
-    lambda k: 0.7 * 2.0 ** (k / 2),
-    lambda k: np.sign(k) * 0.01 * 3.0 ** (np.abs(k) - 1),
-)
+NOISES = np.geomspace(1, 1024, 41)
+_SIZES = np.geomspace(0.002, 2, 19)
+GAMMAS = np.concatenate([-_SIZES[::-1], [0], _SIZES])
+FINE_NOISES = 60
+"""The second logarithmic grid has this many values of σ, where the first found its best."""
+ACCURACY_GAPS = np.linspace(-3, 3, 9)
+PEAKS = 5
+"""The lattice of 125 ms gives many local optima. This many are refined."""
+LINEAR_GRIDS = 3
+_SPAN = np.linspace(-1, 1, 5)
 
 
-class Shortlist(NamedTuple):
-    observers: list[Observer]
-    """The best of each linear grid."""
-    on_edge: bool
-    """Whether the best still lay on the edge of the logarithmic grid after that was widened."""
+class Point(NamedTuple):
+    misfit: float
+    observer: Observer
+    accuracy_gap: float
+    """Predicted less observed accuracy, in standard errors."""
 
 
-def search(
-    observed: Observed, changes: np.ndarray | None, threshold: float, seed: int
-) -> Shortlist:
-    """The best observers: with a metalearner that follows `changes`, or else a fixed threshold."""
-    evaluate = partial(_best_on_grid, observed, changes, threshold, seed)
-    axes: Sequence[Axis] = LOGARITHMIC[: 2 if changes is None else 3]
-    place, _, on_edge = _widen_until_inside(evaluate, axes)
-    observers = []
-    for parts in LINEAR_PARTS:
-        around = [axis(k + np.array([-1, 0, 1])) for axis, k in zip(axes, place, strict=True)]
-        axes = [partial(_linear, centre, (high - low) / parts) for low, centre, high in around]
-        place, best, _ = _widen_until_inside(evaluate, axes)
-        observers.append(best)
-    return Shortlist(observers, on_edge)
+class Grid(NamedTuple):
+    """The last three hold a value for each combination of the first three."""
+
+    noises: np.ndarray
+    gammas: np.ndarray
+    accuracy_gaps: np.ndarray
+    misfits: np.ndarray
+    rungs: np.ndarray
+    non_decision_s: np.ndarray
 
 
-def predict(
-    observer: Observer,
-    changes: np.ndarray,
-    threshold: float,
-    observed: Observed,
-    seed: int,
-    count: int,
-) -> Predicted:
-    """Independent predictions of one observer, each from its own 30 runs."""
-    moved = thresholds(changes, np.array([observer.gamma]), threshold)
-    bounds = Bounds.of(moved, np.array([observer.believed_noise / observer.noise]))
-    rng = np.random.default_rng([seed, count, len(changes)])
-    counts = decide(observer.noise, bounds, count * RUNS, observed.most_steps, rng)
-    return Predicted.of(counts.reshape(count, RUNS, 2, -1))
+@dataclass(frozen=True)
+class Search:
+    """For a metalearner that follows `changes`. Where they are all 0, the threshold is fixed."""
 
+    observed: Observed
+    walks: Walks
+    changes: np.ndarray
+    threshold: float
 
-def best_of(
-    observers: Sequence[Observer],
-    changes: np.ndarray,
-    threshold: float,
-    observed: Observed,
-    seed: int,
-) -> Observer:
-    """A grid's winner is partly luck, so the shortlisted ones are tried again on fresh runs."""
+    def best(self) -> Point:
+        gammas = GAMMAS if self.changes.any() else np.zeros(1)
+        coarse = self._grid(NOISES, gammas, np.zeros(1))
+        promising = coarse.misfits.min(axis=(0, 2)) <= np.median(coarse.misfits.min(axis=(0, 2)))
+        fine = self._grid(_finer_noises(coarse, promising), gammas[promising], ACCURACY_GAPS)
+        return min(self._refined(fine, place) for place in _peaks(fine.misfits))
 
-    def retry(observer: Observer) -> tuple[float, Observer]:
-        predicted = predict(observer, changes, threshold, observed, seed, RETRIES)
-        delay_s = predicted.best_non_decision_s(observed).mean(keepdims=True)
-        value = predicted.log_likelihood(observed, delay_s).mean()
-        return value, observer._replace(non_decision_s=delay_s[0])
+    def _refined(self, grid: Grid, place: tuple[int, ...]) -> Point:
+        """Each linear grid is centred on the best point so far, and is half as wide as the last."""
+        best = self._point(grid, place)
+        noise_reach = best.observer.noise * (grid.noises[1] / grid.noises[0] - 1)
+        gamma_reach = max(abs(best.observer.gamma) / 3, _SIZES[0]) if self.changes.any() else 0
+        gap_reach = np.diff(ACCURACY_GAPS).max()
+        for halvings in range(LINEAR_GRIDS):
+            span = _SPAN / 2**halvings
+            grid = self._grid(
+                best.observer.noise + noise_reach * span,
+                np.unique(best.observer.gamma + gamma_reach * span),
+                best.accuracy_gap + gap_reach * span,
+            )
+            best = self._point(grid, np.unravel_index(grid.misfits.argmin(), grid.misfits.shape))
+        return best
 
-    return max(_in_threads(retry, observers))[1]
+    def _point(self, grid: Grid, place: tuple) -> Point:
+        by_noise, by_gamma, by_gap = place
+        noise = float(grid.noises[by_noise])
+        observer = Observer(
+            noise,
+            believed_noise(noise, grid.rungs[place], self.threshold),
+            float(grid.non_decision_s[place]),
+            float(grid.gammas[by_gamma]),
+        )
+        return Point(grid.misfits[place], observer, grid.accuracy_gaps[by_gap])
 
+    def _grid(self, noises: np.ndarray, gammas: np.ndarray, accuracy_gaps: np.ndarray) -> Grid:
+        observed, endings = self.observed, self.walks.endings(noises)
+        accuracy_by_height = endings[:, :, CORRECT].sum(axis=-1)
+        targets = observed.accuracy + accuracy_gaps * observed.accuracy_se
+        ladder = np.arange(len(self.walks.heights))
 
-def _in_threads(work: Callable, items: Iterable) -> list:
-    return list(Parallel(n_jobs=-1, require="sharedmem")(map(delayed(work), items)))
+        shape = len(noises), len(gammas), len(targets)
+        rungs, shares = np.empty(shape), np.empty((*shape, len(ladder)))
+        for index, gamma in enumerate(gammas):
+            shares_by_start = self._shares_by_start(gamma)
+            accuracy_by_start = np.maximum.accumulate(accuracy_by_height @ shares_by_start.T, 1)
+            rungs[:, index] = [np.interp(targets, rising, ladder) for rising in accuracy_by_start]
+            shares[:, index] = _between_rows(shares_by_start, rungs[:, index])
 
-
-def _linear(centre: float, spacing: float, k: np.ndarray) -> np.ndarray:
-    return centre + spacing * k
-
-
-def _widen_until_inside(
-    evaluate: Callable[..., tuple[np.ndarray, Observer]], axes: Sequence[Axis]
-) -> tuple[np.ndarray, Observer, bool]:
-    place, offsets = np.zeros(len(axes), int), np.arange(-REACH, REACH + 1)
-    for _ in range(MOST_WIDENINGS + 1):
-        index, best = evaluate(*(axis(k + offsets) for axis, k in zip(axes, place, strict=True)))
-        moves = offsets[index[: len(axes)]]
-        place += moves
-        if np.abs(moves).max() < REACH:
-            return place, best, False
-    return place, best, True
-
-
-def _best_on_grid(
-    observed: Observed,
-    changes: np.ndarray | None,
-    threshold: float,
-    seed: int,
-    noises: np.ndarray,
-    ratios: np.ndarray,
-    gammas: Sequence[float] = (0.0,),
-) -> tuple[np.ndarray, Observer]:
-    changes = np.zeros(observed.n_trials) if changes is None else changes
-    bounds = Bounds.of(thresholds(changes, np.array(gammas), threshold), ratios)
-
-    def at_noise(noise: float) -> tuple[np.ndarray, np.ndarray]:
-        # Every σ starts from the same seed, so the result does not depend on the number of cores.
-        rng = np.random.default_rng(seed)
-        predicted = Predicted.of(decide(max(noise, 1e-3), bounds, RUNS, observed.most_steps, rng))
+        mixed = shares.reshape(len(noises), -1, len(ladder)) @ endings.reshape(
+            *endings.shape[:2], -1
+        )
+        predicted = Predicted.of_endless_runs(
+            mixed.reshape(-1, *endings.shape[2:]), observed.n_trials
+        )
         delays_s = predicted.best_non_decision_s(observed)
-        return predicted.log_likelihood(observed, delays_s), delays_s
+        misfits = predicted.misfit(observed, delays_s).reshape(shape)
+        return Grid(noises, gammas, accuracy_gaps, misfits, rungs, delays_s.reshape(shape))
 
-    results = _in_threads(at_noise, noises)
-    shape = (len(noises), len(ratios), len(gammas))
-    values, delays_s = np.array(results).swapaxes(0, 1).reshape(2, *shape)
-    values[noises <= 0] = values[:, ratios <= 0] = -np.inf
-    i, j, k = np.unravel_index(values.argmax(), shape)
-    best = Observer(noises[i], noises[i] * ratios[j], delays_s[i, j, k], gammas[k])
-    return np.array([i, j, k]), best
+    @cached_property
+    def _tally(self) -> tuple[np.ndarray, np.ndarray]:
+        """The changes to two decimals, and how often each occurs: a grid needs no more."""
+        return np.unique(self.changes.round(2), return_counts=True)
+
+    def _shares_by_start(self, gamma: float) -> np.ndarray:
+        """The share of trials on each rung (columns), if λ starts on each rung (rows)."""
+        count, (changes, weights) = len(self.walks.heights), self._tally
+        climbed = rungs_climbed(changes, gamma, self.threshold)
+        at_most = rung_shares(climbed + count - 1, weights, 2 * count - 1).cumsum()
+        at_or_below = toeplitz(at_most[count - 1 :: -1], at_most[count - 1 :])
+        at_or_below[:, -1] = 1  # what would pass an end of the ladder stays there
+        return np.diff(at_or_below, prepend=0)
+
+
+def on_edge(observer: Observer) -> bool:
+    """Whether the optimum lies at an end of the logarithmic grid."""
+    return not (NOISES[1] < observer.noise < NOISES[-2] and abs(observer.gamma) < GAMMAS[-2])
+
+
+def _finer_noises(coarse: Grid, promising: np.ndarray) -> np.ndarray:
+    """An axis that covers the best σ of each promising value of γ, and its neighbours."""
+    best = coarse.misfits.min(axis=-1).argmin(axis=0)[promising]
+    low, high = np.clip([best.min() - 1, best.max() + 1], 0, len(NOISES) - 1)
+    return np.geomspace(NOISES[low], NOISES[high], FINE_NOISES)
+
+
+def _peaks(misfits: np.ndarray) -> list[tuple]:
+    """The places of the best local optima."""
+    places = map(tuple, np.argwhere(misfits == minimum_filter(misfits, size=3)))
+    return sorted(places, key=lambda place: misfits[place])[:PEAKS]
+
+
+def _between_rows(table: np.ndarray, places: np.ndarray) -> np.ndarray:
+    below = np.minimum(places.astype(int), len(table) - 2)
+    return table[below] + (places - below)[..., None] * (table[below + 1] - table[below])

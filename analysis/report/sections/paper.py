@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from analysis.effort.paper.comparison import EVALUATIONS, paper_fit
+from analysis.effort.paper.comparison import paper_fit
+from analysis.effort.paper.runs import EVALUATIONS
 from analysis.report.chapter import Chapter, listing
 from analysis.report.figures import paper as model_figures
 
