@@ -59,7 +59,7 @@ def _refresh_rate(condition: Condition, expected_hz: float, hz: float) -> Findin
 
 def _dropped_frames(condition: Condition, frames: Frames, duration_s: float) -> Finding:
     frames.display.prepare(())
-    frames.flip(DotPath(condition.dots, 0, "left", seed=0).at(0))  # a first draw is slow
+    frames.flip(DotPath(condition.dots, 0, "left", seed=0).frame(0))  # a first draw is slow
     with Stimulus(frames, DotPath(condition.dots, 0, "left", seed=0)) as stimulus:
         for _ in islice(stimulus, round(duration_s * frames.hz)):
             pass

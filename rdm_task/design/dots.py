@@ -1,37 +1,67 @@
 """The `dots` section: the stimulus."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from rdm_task.design.fields import OrNone, Section
+from rdm_task.design.fields import Colour, OrNone, Section
+from rdm_task.design.motions import MOTIONS
 
 MAX_DOTS = 20_000
+DEFAULT_COUNT = 200
+_EVEN_SHARE = 0.5
+_ARROWS = "→↗↑↖←↙↓↘"
+_WAYS_TO_COUNT = ("count", "density_per_deg2", "density_per_deg2_s")
+_MOTIONS_IN_WORDS = " ".join(f"`{name}`: {rule.__doc__}" for name, rule in MOTIONS.items())
+
+if TYPE_CHECKING:
+    Motion = str
+else:
+    Motion = Literal[*MOTIONS]
 
 
 class Dots(Section):
     """The stimulus, in degrees of visual angle and seconds."""
 
-    motion: Literal["brownian", "direction", "walk", "position"] = "brownian"
-    """`brownian` is the paper's. In the others, signal dots move straight, and a noise dot keeps
-    one random `direction`, takes a random `walk`, or jumps to a random `position`."""
+    motion: Motion = Field("brownian", description=_MOTIONS_IN_WORDS)
     signal: Literal["kept", "redrawn"] = "kept"
-    """Whether the same dots carry the signal throughout, or are drawn anew at each step."""
+    """Whether the same dots carry the signal throughout, or are drawn anew at each move."""
+    sets: int = Field(1, ge=1, le=10)
+    """Sets of dots that take turns, one at each step. With 3, a dot comes back three steps later
+    and three steps further on."""
     count: Annotated[Annotated[int, Field(ge=1, le=MAX_DOTS)] | None, OrNone] = None
-    """Dots in the field; 200 if neither this nor the density is given."""
+    """Dots on view at a time; 200 if neither this nor a density is given."""
     density_per_deg2: Annotated[Annotated[float, Field(gt=0)] | None, OrNone] = None
-    """Dots in a square degree, in place of `count`."""
+    """Dots on view in a square degree, in place of `count`."""
+    density_per_deg2_s: Annotated[Annotated[float, Field(gt=0)] | None, OrNone] = None
+    """Dots in a square degree, summed over the steps of a second, in place of `count`."""
     size_deg: float = Field(0.12, gt=0, le=1)
     """A dot's diameter."""
+    colour: Annotated[Colour | None, OrNone] = None
+    """The dots' colour; null is `colours.dots`."""
+    second_colour: Annotated[Colour | None, OrNone] = None
+    """The colour of some of the dots, signal and noise alike; null is one colour for all."""
+    second_share: float = Field(_EVEN_SHARE, ge=0, le=1)
+    """The share of the dots that have the second colour."""
+    axis_deg: float = Field(0.0, ge=-360, le=360)
+    """Where the direction `right` points, anticlockwise from rightward; `left` is its opposite.
+    With 90, `right` is up and `left` is down."""
     speed_deg_s: float = Field(2.0, gt=0, le=100)
-    """The mean horizontal speed of a signal dot."""
+    """The mean speed of a signal dot along the axis."""
     jitter_deg_s: float = Field(2.5, ge=0, le=100)
-    """The SD of a dot's vertical speed within a step, in `brownian` motion."""
+    """The SD of a dot's speed across the axis within a move, in `brownian` motion."""
     field_deg: float = Field(12.0, ge=1, le=90)
-    """The field's width and height."""
+    """The field's width."""
+    field_height_deg: Annotated[Annotated[float, Field(ge=1, le=90)] | None, OrNone] = None
+    """The field's height; null is its width."""
     field_shape: Literal["square", "circle"] = "square"
-    """A circle shows the middle of a wrapping square, so its count is a mean."""
+    """With a height of its own, a rectangle or an ellipse. A circle shows the middle of a wrapping
+    square, so its count is a mean."""
+    centre_x_deg: float = Field(0.0, ge=-60, le=60)
+    """How far the field's centre is to the right of the screen's."""
+    centre_y_deg: float = Field(0.0, ge=-60, le=60)
+    """How far the field's centre is above the screen's."""
     lifetime_s: Annotated[Annotated[float, Field(gt=0, le=60)] | None, OrNone] = None
     """How long a dot lasts before it is put somewhere else; null is for ever."""
     step_hz: float = Field(60.0, ge=10, le=500)
@@ -39,13 +69,33 @@ class Dots(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.count is not None and self.density_per_deg2 is not None:
-            raise ValueError("give count or density_per_deg2, and set the other to null.")
+        given = [name for name in _WAYS_TO_COUNT if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise ValueError(f"give {' or '.join(given)}, and set the other to null.")
         if not 1 <= self.visible <= MAX_DOTS:
-            raise ValueError(f"that density gives {self.visible:.0f} dots. Use 1 to {MAX_DOTS:,}.")
-        if self.lifetime_s is not None and round(self.lifetime_s * self.step_hz) < 2:
-            raise ValueError("a dot that lives for under two steps never moves. Raise lifetime_s.")
+            raise ValueError(f"that density gives {self.visible:.2g} dots. Use 1 to {MAX_DOTS:,}.")
+        if self.lifetime_s is not None and self.lifetime_moves < 2:
+            raise ValueError("a dot that is shown only once never moves. Raise lifetime_s.")
+        if self.second_colour is None and self.second_share != _EVEN_SHARE:
+            raise ValueError("second_share has no effect without second_colour. Give both.")
         return self
+
+    @property
+    def idle_settings(self) -> dict[str, str]:
+        """The settings that the others leave with no effect, each with the reason."""
+        if self.motion == "brownian":
+            return {}
+        return {"jitter_deg_s": f"`{self.motion}` motion has no jitter"}
+
+    @property
+    def field_size_deg(self) -> tuple[float, float]:
+        return self.field_deg, self.field_height_deg or self.field_deg
+
+    @property
+    def span_deg(self) -> tuple[float, float]:
+        """The width and height of the smallest screen that holds the field."""
+        width, height = self.field_size_deg
+        return width + 2 * abs(self.centre_x_deg), height + 2 * abs(self.centre_y_deg)
 
     @property
     def visible_share(self) -> float:
@@ -54,6 +104,28 @@ class Dots(Section):
     @property
     def visible(self) -> float:
         """The mean number of dots on view."""
-        if self.density_per_deg2 is None:
-            return self.count or 200
-        return self.density_per_deg2 * self.field_deg**2 * self.visible_share
+        if self.density_per_deg2_s is not None:
+            per_deg2 = self.density_per_deg2_s / self.step_hz
+        elif self.density_per_deg2 is not None:
+            per_deg2 = self.density_per_deg2
+        else:
+            return self.count or DEFAULT_COUNT
+        return per_deg2 * math.prod(self.field_size_deg) * self.visible_share
+
+    @property
+    def move_hz(self) -> float:
+        """How often one dot moves: at each turn of its set."""
+        return self.step_hz / self.sets
+
+    @property
+    def lifetime_moves(self) -> int:
+        """0 for a dot that lives for ever."""
+        return round((self.lifetime_s or 0) * self.move_hz)
+
+    def heading_deg(self, side: str) -> float:
+        """Where `left` or `right` points on the screen, anticlockwise from rightward."""
+        return (self.axis_deg + (0 if side == "right" else 180)) % 360
+
+    def arrow(self, side: str) -> str:
+        """The nearest of eight arrows to a side's heading."""
+        return _ARROWS[round(self.heading_deg(side) / 45) % len(_ARROWS)]

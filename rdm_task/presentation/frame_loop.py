@@ -33,11 +33,11 @@ class Stimulus:
 
     def __iter__(self) -> Iterator[float]:
         per_step = frames_per_step(self.frames.hz, self.path.dots.step_hz)
-        self.onset_s = last_s = self.frames.flip(self.path.at(0))
+        self.onset_s = last_s = self.frames.flip(self.path.frame(0))
         while not self.stalled:
             yield last_s
             # Dropped refreshes count as time passed, so the dots catch up.
-            flip_s = self.frames.flip(self.path.at((self.shown + self.dropped) / per_step))
+            flip_s = self.frames.flip(self.path.frame((self.shown + self.dropped) / per_step))
             self.intervals_s.append(flip_s - last_s)
             self.dropped += self.frames.refreshes_in(flip_s - last_s) - 1
             self.stalled = flip_s - last_s > STALL_S

@@ -1,93 +1,98 @@
-"""Dot motion in degrees: one path for one seed, whatever the monitor."""
+"""A trial's dots in degrees: one path for one seed, whatever the monitor."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from rdm_task.design.dots import Dots
-from rdm_task.design.orders import Side
+from rdm_task.stimulus.dot_set import DotSet
+
+
+class DotFrame(NamedTuple):
+    """The dots that one frame shows."""
+
+    places_deg: np.ndarray
+    """x and y from the screen's centre, shape (2, n)."""
+    is_second: np.ndarray | None
+    """Which dots have the second colour, if there is one."""
+    dots: Dots
+
+    def by_colour(self, usual_colour: str) -> list[tuple[str, np.ndarray]]:
+        """Each colour, with the places of the dots that have it."""
+        colour = self.dots.colour or usual_colour
+        if self.is_second is None or self.dots.second_colour is None:
+            return [(colour, self.places_deg)]
+        return [
+            (colour, self.places_deg[:, ~self.is_second]),
+            (self.dots.second_colour, self.places_deg[:, self.is_second]),
+        ]
 
 
 class DotPath:
-    """The dots of one trial. They move on a square that wraps, so density stays even."""
+    """The dots of one trial, which move towards `left` or `right`."""
 
-    def __init__(self, dots: Dots, coherence: float, direction: Side, seed: int) -> None:
+    def __init__(self, dots: Dots, coherence: float, direction: str, seed: int) -> None:
         self.dots = dots
         self.coherence = coherence
         self.direction = direction
-        self.sign = 1 if direction == "right" else -1
-        self.rng = np.random.default_rng(seed)
-        self.count = round(dots.visible / dots.visible_share)
-        self.stride_deg = dots.speed_deg_s / dots.step_hz
-        self.signal = self.uniform() < coherence
+        sign = 1 if direction == "right" else -1
+        # The first set has the seed's own stream. With one each, skipped frames change no set.
+        first_rng = np.random.default_rng(seed)
+        rngs = [first_rng, *first_rng.spawn(dots.sets - 1)]
+        # Rounded over all the sets, which keeps a sparse field's density closer to that asked for.
+        total = round(dots.sets * dots.visible / dots.visible_share)
+        self._sets = [
+            DotSet(dots, count, coherence, sign, rng)
+            for count, rng in zip(_shared_out(total, dots.sets), rngs, strict=True)
+        ]
         self.realised_coherence = float(self.signal.mean())
         """The share of signal dots as the trial starts."""
-        self.positions = self.scatter(self.count)
-        self.headings = self.random_headings()
-        self._life_steps = round((dots.lifetime_s or 0) * dots.step_hz)
-        self._births = self.rng.integers(max(self._life_steps, 1), size=self.count)
-        self._step = 0
-        self._plan_step()
+        self._second = _second_coloured(dots, total)
+        self._centre_deg = np.array([[dots.centre_x_deg], [dots.centre_y_deg]])
+        self._off_centre = bool(self._centre_deg.any())
+
+    @property
+    def signal(self) -> np.ndarray:
+        """Which dots carry the signal now, set after set."""
+        return np.concatenate([one.is_signal for one in self._sets])
 
     def at(self, steps: float) -> np.ndarray:
         """The visible dots' x and y, shape (2, n), after so many steps. Time only goes forward."""
-        while self._step + 1 <= steps:
-            self.positions = self._wrap(self.positions + self._moves)
-            if self._jumps is not None:
-                self.positions[:, self._jumps] = self.scatter(int(self._jumps.sum()))
-            if self.dots.signal == "redrawn":
-                self.signal = self.uniform() < self.coherence
-            self._step += 1
-            self._plan_step()
-        shown = self.positions
-        if steps > self._step:
-            shown = self._wrap(shown + (steps - self._step) * self._moves)
+        return self.frame(steps).places_deg
+
+    def frame(self, steps: float) -> DotFrame:
+        """One set glides between steps. Interleaved sets are each held still for their step."""
+        sets = self.dots.sets
+        moves, turn = (steps, 0) if sets == 1 else divmod(int(steps + _ROUNDING), sets)
+        places_deg = self._sets[turn].after(moves)
+        is_second = None if self._second is None else self._second[turn::sets]
         if self.dots.field_shape == "circle":
-            return shown[:, shown[0] ** 2 + shown[1] ** 2 <= (self.dots.field_deg / 2) ** 2]
-        return shown
-
-    def uniform(self) -> np.ndarray:
-        return self.rng.random(self.count)
-
-    def scatter(self, count: int) -> np.ndarray:
-        return (self.rng.random((2, count)) - 0.5) * self.dots.field_deg
-
-    def random_headings(self) -> np.ndarray:
-        angles = 2 * np.pi * self.uniform()
-        return np.array([np.cos(angles), np.sin(angles)])
-
-    def _plan_step(self) -> None:
-        self._moves, self._jumps = MOTIONS[self.dots.motion](self)
-        if self._life_steps:
-            dying = self._births == self._step % self._life_steps
-            self._jumps = dying if self._jumps is None else dying | self._jumps
-
-    def _wrap(self, positions: np.ndarray) -> np.ndarray:
-        return positions - self.dots.field_deg * np.rint(positions / self.dots.field_deg)
+            inside = _inside_ellipse(places_deg, *self.dots.field_size_deg)
+            places_deg = places_deg[:, inside]
+            is_second = None if is_second is None else is_second[inside]
+        if self._off_centre:
+            places_deg = places_deg + self._centre_deg
+        return DotFrame(places_deg, is_second, self.dots)
 
 
-Step = tuple[np.ndarray, np.ndarray | None]
-"""Each dot's move during the next step, and which dots then jump to a random place."""
+_ROUNDING = 1e-9  # a whole number of steps may arrive as 2.9999999999999996
 
 
-def brownian(path: DotPath) -> Step:
-    """The paper's rule: across by U(0, m) for signal and U(-m, m) for noise; up by a normal."""
-    share = path.uniform()
-    sideways = np.where(path.signal, path.sign * share, 2 * share - 1) * (2 * path.stride_deg)
-    vertical = path.rng.normal(0, path.dots.jitter_deg_s / path.dots.step_hz, path.count)
-    return np.array([sideways, vertical]), None
+def _shared_out(total: int, sets: int) -> list[int]:
+    """The size of each set, when dots are dealt to them in turn."""
+    return [len(range(turn, total, sets)) for turn in range(sets)]
 
 
-def _classic(path: DotPath, noise_headings: np.ndarray) -> np.ndarray:
-    return path.stride_deg * np.where(path.signal, [[path.sign], [0]], noise_headings)
+def _second_coloured(dots: Dots, total: int) -> np.ndarray | None:
+    """The first so many dots, whose places and roles are as random as any others'."""
+    if dots.second_colour is None:
+        return None
+    return np.arange(total) < round(dots.second_share * total)
 
 
-MOTIONS: dict[str, Callable[[DotPath], Step]] = {
-    "brownian": brownian,
-    "direction": lambda path: (_classic(path, path.headings), None),
-    "walk": lambda path: (_classic(path, path.random_headings()), None),
-    "position": lambda path: (_classic(path, np.zeros(1)), ~path.signal),
-}
+def _inside_ellipse(places_deg: np.ndarray, width_deg: float, height_deg: float) -> np.ndarray:
+    x, y = places_deg
+    return x**2 + (y * (width_deg / height_deg)) ** 2 <= (width_deg / 2) ** 2
 
 
 def frames_per_step(refresh_hz: float, step_hz: float) -> float:

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rdm_task.design.schema import Dots
-from rdm_task.stimulus.dots import MOTIONS, DotPath, frames_per_step
+from rdm_task.design.dots import Dots
+from rdm_task.design.motions import MOTIONS
+from rdm_task.stimulus.dots import DotPath, frames_per_step
 
 
 def step_moves(path, step):
