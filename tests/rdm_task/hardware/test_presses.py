@@ -1,4 +1,4 @@
-from rdm_task.hardware.presses import Presses, RawKey
+from rdm_task.hardware.keyboard.presses import Presses, RawKey
 
 
 def test_a_held_or_repeating_key_is_pressed_once():

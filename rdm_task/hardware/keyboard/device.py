@@ -1,0 +1,78 @@
+"""Every key event of every keyboard and button box, with Psychtoolbox's own time stamp."""
+
+import sys
+import time
+from collections.abc import Collection
+from typing import Any
+
+from psychopy.hardware import keyboard
+
+from rdm_task.hardware.keyboard.layout import name_keys
+from rdm_task.hardware.keyboard.presses import Presses, RawKey
+from rdm_task.hardware.keyboard.system_layouts import current_layout
+from rdm_task.hardware.systems import may_listen_to_keyboards
+from rdm_task.presentation.display import Event
+
+# PsychoPy's tables of codes have gaps and slips, and name some keys differently on each system.
+_CORRECTIONS = {
+    "win32": {110: "num_decimal", 161: "rshift"},
+    "darwin": {57: "capslock", 73: "insert", 228: "rctrl"},
+}
+_SAME_KEY = {"num_enter": "return", "quoteleft": "grave", "loption": "lalt", "roption": "ralt"}
+
+
+class _RawDevice(keyboard.KeyboardDevice):
+    """Keeps the raw events. `getKeys` would lose a tap that falls between two polls."""
+
+    raw: list[dict[str, Any]]
+
+    def parseMessage(self, message: dict[str, Any]) -> None:
+        self.raw.append(message)
+
+
+class Keyboard:
+    def __init__(self, bound: Collection[str]) -> None:
+        places = _us_places()
+        self._names = name_keys(places, current_layout(places), bound)
+        # Focus is followed through the window, which is quicker than PsychoPy's muting.
+        self._device = _RawDevice(backend="ptb", muteOutsidePsychopy=False)
+        self._device.raw = []
+        self._presses = Presses(_clock_offset_s())
+
+    def presses(self) -> list[Event]:
+        self._device.dispatchMessages()
+        messages, self._device.raw = self._device.raw, []
+        return self._presses.read(map(self._named, messages), _clock_offset_s())
+
+    def close(self) -> None:
+        self._device.close()
+
+    def _named(self, message: dict[str, Any]) -> RawKey:
+        name = self._names.get(message["keycode"], f"key {message['keycode']}")
+        return RawKey(message["time"], name, message["down"])
+
+
+def open_keyboard(bound: Collection[str]) -> Keyboard | None:
+    """None without Psychtoolbox. PsychoPy would carry on with a slow back end, and call it ptb."""
+    if not (keyboard.havePTB and may_listen_to_keyboards()):
+        return None
+    try:
+        return Keyboard(bound)
+    except OSError:  # a keyboard that another program holds for itself
+        return None
+
+
+def _us_places() -> dict[int, str]:
+    names = keyboard.keyNames | _CORRECTIONS.get(sys.platform, {})
+    return {code: _SAME_KEY.get(name, name) for code, name in names.items()}
+
+
+def _clock_offset_s() -> float:
+    """Our clock minus Psychtoolbox's, from the tightest of three readings."""
+
+    def reading() -> tuple[float, float]:
+        before, theirs, after = time.perf_counter(), keyboard.ptb.GetSecs(), time.perf_counter()
+        return after - before, (before + after) / 2 - theirs
+
+    _, offset_s = min(reading(), reading(), reading())
+    return offset_s
