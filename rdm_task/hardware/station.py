@@ -1,24 +1,16 @@
-"""Get a testing station ready: its rig file, its display and its checks."""
+"""The former home of `open_screen` and `find_rig`."""
 
-import os
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
-from rdm_task.common.errors import UserError
-from rdm_task.common.forms import Ask, Form, Question
-from rdm_task.common.validation import changed
 from rdm_task.design import Condition
-from rdm_task.presentation.refresh import Frames, Refresh, measure_refresh
-from rdm_task.rig.settings import Rig, default_rig_path, load_rig, save_rig
+from rdm_task.hardware.find_rig import find_rig
+from rdm_task.hardware.screen import open_screen, require_screen
+from rdm_task.presentation.refresh import Frames, Refresh
+from rdm_task.rig.settings import Rig
 
-_QUESTIONS = {
-    "width_cm": "Width of the picture (cm)",
-    "distance_cm": "From the eyes to the screen (cm)",
-    "refresh_hz": "Refresh rate (Hz)",
-}
+__all__ = ["Station", "find_rig", "open_station", "require_screen"]
 
 
 class Station(NamedTuple):
@@ -26,65 +18,7 @@ class Station(NamedTuple):
     measured: Refresh
 
 
-def require_screen() -> None:
-    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-        raise UserError(
-            "There is no display. Run this at the computer's own screen or, for a rehearsal, "
-            "on a virtual one: put 'xvfb-run -a' before the command."
-        )
-
-
 @contextmanager
 def open_station(condition: Condition, rig: Rig) -> Iterator[Station]:
-    require_screen()
-    try:
-        from rdm_task.hardware.window import open_display
-    except Exception as error:  # pyglet opens the display as it is imported, and fails many ways
-        raise UserError(
-            f"PsychoPy cannot open a window ({error}). Check that the display is there and that "
-            "OpenGL is installed; on Debian, scripts/start installs it."
-        ) from error
-    with open_display(condition, rig) as display:
-        measured = measure_refresh(display)
-        yield Station(Frames(display, measured, rig.refresh_hz), measured)
-
-
-def find_rig(
-    named: Path | None, ask: Ask | None, required: bool, changes: Mapping[str, object] = {}
-) -> Rig:
-    """The rig in a file or in Monitor Center. If it is `required`, ask for what it lacks."""
-    by_monitor = named is not None and not named.suffix and not named.exists()
-    path = default_rig_path() if by_monitor or named is None else named
-    stored = load_rig(path)
-    if by_monitor or changes.get("monitor"):
-        stored = stored.model_copy(update={"width_cm": None, "distance_cm": None})
-    stored = changed(stored, {"monitor": str(named) if by_monitor else None, **changes})
-    rig = stored
-    if rig.monitor:
-        from rdm_task.hardware.monitor_center import with_monitor_geometry
-
-        rig = with_monitor_geometry(rig)
-    answers = _ask_what_lacks(rig, path, ask) if required and rig.lacking else {}
-    if answers or any(value is not None for value in changes.values()):
-        save_rig(path, changed(stored, answers))
-    return changed(rig, answers)
-
-
-def _ask_what_lacks(rig: Rig, path: Path, ask: Ask | None) -> dict[str, str]:
-    if ask is None:
-        flags = " ".join(f"--{name.replace('_', '-')} N" for name in rig.lacking)
-        raise UserError(
-            f"The rig file {path} lacks {', '.join(rig.lacking)}. Measure the screen and run "
-            f"'rdm-task rig {flags}', or try the task with --rehearse."
-        )
-
-    def accept(*typed: str) -> dict[str, str]:
-        answers = dict(zip(rig.lacking, (text.replace(",", ".") for text in typed), strict=True))
-        if changed(rig, answers).lacking:
-            raise UserError("Type a number in each field.")
-        return answers
-
-    text = f"The size of the dots depends on this screen. Measure it once; it is saved in {path}"
-    return ask(
-        Form("Describe this rig", text, [Question(_QUESTIONS[n]) for n in rig.lacking], accept)
-    )
+    with open_screen(condition, rig) as frames:
+        yield Station(frames, Refresh(frames.hz, frames.vsync))

@@ -28,7 +28,7 @@ def centres():
 def brownian_moves(frames, dots, coherence, direction):
     path, seen = DotPath(dots, coherence, direction, seed=1), []
     for step in range(25):
-        frames.flip(path.at(step))
+        frames.flip(path.frame(step))
         seen.append(centres()[0])
     moves = []
     for before, after in pairwise(seen):
@@ -55,6 +55,6 @@ if __name__ == "__main__":
             for direction, coherence in [("left", 1), ("right", 1), ("right", 0)]
         }
         found["one"] = one_dot_against_the_clock(frames)
-        frames.flip(DotPath(condition.dots, 0, "left", seed=3).at(0))
+        frames.flip(DotPath(condition.dots, 0, "left", seed=3).frame(0))
         found["span"] = np.ptp(centres()[0], axis=0).tolist()
     json.dump(found, sys.stdout)

@@ -3,12 +3,14 @@
 import math
 import signal
 import time
+from collections.abc import Collection
 from typing import Any
 
 from pyglet.window import key as pyglet_key
 
 from rdm_task.common.errors import UserError
-from rdm_task.hardware.keyboard import open_keyboard
+from rdm_task.design.keys import PUNCTUATION
+from rdm_task.hardware.keyboard.device import open_keyboard
 from rdm_task.presentation.display import Event
 
 _SIGNALS = [
@@ -17,13 +19,24 @@ _SIGNALS = [
     if hasattr(signal, name)
 ]
 
+_OUR_NAMES = {ord(sign): name for name, sign in PUNCTUATION.items()} | {
+    pyglet_key.ENTER: "return",
+    pyglet_key.NUM_ENTER: "return",
+    pyglet_key.LOPTION: "lalt",
+    pyglet_key.ROPTION: "ralt",
+}
+
+
+def _name_of(symbol: int) -> str:
+    return _OUR_NAMES.get(symbol) or pyglet_key.symbol_string(symbol).lower().lstrip("_")
+
 
 class Inputs:
     """The `on_` methods are pyglet's handlers. Returning True hides an event from PsychoPy."""
 
-    def __init__(self, window: Any) -> None:
+    def __init__(self, window: Any, bound: Collection[str]) -> None:
         self._window = window
-        self._keyboard = open_keyboard()
+        self._keyboard = open_keyboard(bound)
         self.backend = "ptb" if self._keyboard else "window"
         self._events: list[Event] = []
         self._focused = False
@@ -55,6 +68,7 @@ class Inputs:
         return sorted(events)
 
     def close(self) -> None:
+        self._window.remove_handlers(self)
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
         if self._keyboard:
@@ -79,8 +93,7 @@ class Inputs:
         self._focused = True  # the window may have had the keyboard before we listened
         self._window_presses += 1
         if not self._keyboard:
-            name = pyglet_key.symbol_string(symbol).lower().lstrip("_").replace("enter", "return")
-            self._events.append(Event(time.perf_counter(), "key", name))
+            self._events.append(Event(time.perf_counter(), "key", _name_of(symbol)))
         return True
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> bool:

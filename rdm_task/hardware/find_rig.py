@@ -1,0 +1,56 @@
+"""Find the rig's description: in its file, in PsychoPy's Monitor Center, or by asking."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from rdm_task.common.errors import UserError
+from rdm_task.common.forms import Ask, Form, Question
+from rdm_task.common.validation import changed
+from rdm_task.rig.settings import Rig, default_rig_path, load_rig, save_rig
+
+_QUESTIONS = {
+    "width_cm": "Width of the picture (cm)",
+    "distance_cm": "From the eyes to the screen (cm)",
+    "refresh_hz": "Refresh rate (Hz)",
+}
+
+
+def find_rig(
+    named: Path | None, ask: Ask | None, required: bool, changes: Mapping[str, object] = {}
+) -> Rig:
+    """The rig in a file or in Monitor Center. If it is `required`, ask for what it lacks."""
+    by_monitor = named is not None and not named.suffix and not named.exists()
+    path = default_rig_path() if by_monitor or named is None else named
+    stored = load_rig(path)
+    if by_monitor or changes.get("monitor"):
+        stored = stored.model_copy(update={"width_cm": None, "distance_cm": None})
+    stored = changed(stored, {"monitor": str(named) if by_monitor else None, **changes})
+    rig = stored
+    if rig.monitor:
+        from rdm_task.hardware.monitor_center import with_monitor_geometry
+
+        rig = with_monitor_geometry(rig)
+    answers = _ask_what_lacks(rig, path, ask) if required and rig.lacking else {}
+    if answers or any(value is not None for value in changes.values()):
+        save_rig(path, changed(stored, answers))
+    return changed(rig, answers)
+
+
+def _ask_what_lacks(rig: Rig, path: Path, ask: Ask | None) -> dict[str, str]:
+    if ask is None:
+        flags = " ".join(f"--{name.replace('_', '-')} N" for name in rig.lacking)
+        raise UserError(
+            f"The rig file {path} lacks {', '.join(rig.lacking)}. Measure the screen and run "
+            f"'rdm-task rig {flags}', or try the task with --rehearse."
+        )
+
+    def accept(*typed: str) -> dict[str, str]:
+        answers = dict(zip(rig.lacking, (text.replace(",", ".") for text in typed), strict=True))
+        if changed(rig, answers).lacking:
+            raise UserError("Type a number in each field.")
+        return answers
+
+    text = f"The size of the dots depends on this screen. Measure it once; it is saved in {path}"
+    return ask(
+        Form("Describe this rig", text, [Question(_QUESTIONS[n]) for n in rig.lacking], accept)
+    )

@@ -1,0 +1,51 @@
+"""What Windows and macOS must be told or asked before a window or a keyboard is opened."""
+
+import ctypes
+import os
+import platform
+import sys
+
+from rdm_task.common.errors import UserError
+
+OLDEST_MACOS = 14
+_OLDEST_DARWIN = 23  # its kernel; Python may report any recent macOS as 10.16
+
+_PER_MONITOR_AWARE_V2 = -4
+
+_IOKIT = "/System/Library/Frameworks/IOKit.framework/IOKit"
+_LISTEN_TO_EVENTS = 1
+_GRANTED = 0
+
+
+def declare_dpi_awareness() -> None:
+    """Ask Windows for each screen's real pixels, as Qt would. The first to ask decides."""
+    if sys.platform == "win32":
+        ctypes.windll.user32.SetProcessDpiAwarenessContext(ctypes.c_void_p(_PER_MONITOR_AWARE_V2))
+
+
+def require_screen() -> None:
+    """Refuse a computer on which no window can run."""
+    if platform.system() == "Linux" and not os.environ.get("DISPLAY"):
+        raise UserError(
+            "There is no display. Run this at the computer's own screen or, for a rehearsal, "
+            "on a virtual one: put 'xvfb-run -a' before the command."
+        )
+    if platform.system() == "Darwin" and int(platform.release().split(".")[0]) < _OLDEST_DARWIN:
+        raise UserError(
+            f"Sessions need macOS {OLDEST_MACOS} or later: on older ones, PsychoPy waits for ever "
+            "for the screen. Upgrade macOS, or use another computer."
+        )
+
+
+def may_listen_to_keyboards() -> bool:
+    """Whether Psychtoolbox may be touched. Without Input Monitoring, it crashes the process.
+
+    The request shows macOS's prompt once, and lists the terminal in System Settings.
+    """
+    if platform.system() != "Darwin":
+        return True
+    iokit = ctypes.CDLL(_IOKIT)
+    if iokit.IOHIDCheckAccess(_LISTEN_TO_EVENTS) == _GRANTED:
+        return True
+    iokit.IOHIDRequestAccess(_LISTEN_TO_EVENTS)  # takes effect only in a new process
+    return False

@@ -1,0 +1,117 @@
+"""A `Display` on a real window."""
+
+import gc
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import lru_cache
+
+import numpy as np
+from psychopy import visual
+
+from rdm_task.design import Condition
+from rdm_task.design.fonts import font_path
+from rdm_task.hardware.window.dot_renderer import DotRenderer
+from rdm_task.hardware.window.full_screen import full_screen_window, hide, show
+from rdm_task.hardware.window.inputs import Inputs
+from rdm_task.presentation.display import Box, Event, Label, Scene
+from rdm_task.presentation.paint import paint
+from rdm_task.rig.settings import Rig
+from rdm_task.stimulus.dots import DotFrame
+
+REHEARSAL_HEIGHT_DEG = 24
+_REHEARSAL_MARGIN = 1.1
+_HIDDEN_FRAME_S = 0.02
+
+
+@contextmanager
+def open_display(condition: Condition, rig: Rig) -> Iterator["WindowDisplay"]:
+    """Open the window, and give the screen back however the session ends."""
+    with (
+        full_screen_window(rig.screen, condition.colours.background) as window,
+        closing(Inputs(window.winHandle, list(dict(condition.keys).values()))) as inputs,
+    ):
+        display = WindowDisplay(window, inputs, condition, rig)
+        gc.freeze()  # a collection would otherwise walk all of PsychoPy, for several frames
+        yield display
+
+
+class WindowDisplay:
+    """All sizes are in the frame buffer's own pixels, so display scaling cannot alter them."""
+
+    def __init__(
+        self, window: visual.Window, inputs: Inputs, condition: Condition, rig: Rig
+    ) -> None:
+        self.window, self._inputs = window, inputs
+        self.keyboard_backend = inputs.backend
+        width, height = map(int, window.frameBufferSize)
+        self.size_px = (width, height)
+        every_dots = [condition.dots]
+        span_deg = max(side for dots in every_dots for side in dots.span_deg)
+        unmeasured = height / max(REHEARSAL_HEIGHT_DEG, _REHEARSAL_MARGIN * span_deg)
+        self.px_per_deg = rig.px_per_deg(width) or unmeasured
+        self.renderer = DotRenderer(self.size_px, self.px_per_deg, condition.colours.dots)
+        self.renderer.require_size(max(dots.size_deg for dots in every_dots))
+        self._font = font_path(condition.text.font)
+        self._picture = lru_cache(maxsize=48)(self._make_picture)
+        self._pictures: list[visual.ImageStim] = []
+        self._pointer_shown = True
+        self._aside = False
+
+    def now(self) -> float:
+        return time.perf_counter()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def prepare(self, scene: Scene) -> None:
+        self._pictures = [self._picture(part) for part in scene if getattr(part, "text", True)]
+        clickable = any(isinstance(part, Box) and part.rounded for part in scene)
+        if clickable != self._pointer_shown and not self._aside:
+            self.window.mouseVisible = self._pointer_shown = clickable
+
+    def flip(self, dots: DotFrame | None = None) -> float:
+        if self._aside:  # on macOS, a hidden window's flip would never return
+            self.sleep(_HIDDEN_FRAME_S)
+            return self.now()
+        for picture in self._pictures:
+            picture.draw()
+        if dots is not None:
+            self.renderer.draw(dots)
+        # Stamped straight after the swap has finished, before PsychoPy's own bookkeeping.
+        self.window.callOnFlip(self._stamp)
+        self.window.flip()
+        return self._flip_s
+
+    def events(self) -> list[Event]:
+        events = self._inputs.read()
+        # What is typed into other programs meanwhile, Escape included, is not meant for us.
+        return [event for event in events if event.kind == "stop"] if self._aside else events
+
+    def step_aside(self, aside: bool) -> None:
+        if aside == self._aside:
+            return
+        if aside:
+            hide(self.window)
+            self._pointer_shown = True
+        else:
+            show(self.window)
+        self._inputs.read()  # the changes of focus that this caused
+        self._aside = aside
+
+    def _stamp(self) -> None:
+        self._flip_s = time.perf_counter()
+
+    def _make_picture(self, part: Label | Box) -> visual.ImageStim:
+        screen_px = np.array(self.size_px)
+        _, height_px = self.size_px
+        picture = paint(part, height_px, self._font)
+        place_px = np.round(np.array([part.x, part.y]) * height_px)
+        return visual.ImageStim(
+            self.window,
+            picture,
+            units="norm",
+            pos=2 * place_px / screen_px,
+            size=2 * np.array(picture.size) / screen_px,
+            autoLog=False,
+        )
