@@ -34,7 +34,8 @@ def run_app(app: typer.Typer, arguments: Sequence[str] | None) -> None:
     """Run a command. What the user can put right ends in a message and a non-zero exit."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a redirected Windows console has no γ
+            # Windows would otherwise write pipes and files in a code page, which has no γ.
+            stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(arguments)
     except UserError as error:
