@@ -1,7 +1,9 @@
 """How hot loops are compiled, and where the compiled code is kept."""
 
 import hashlib
+import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -12,40 +14,50 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, while NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
-    "nogil": True,
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},
 }
-
-
-def _cache_folder() -> str:
-    """Numba does not notice a change in a function that another file calls, so name the folder
-    after all the compiled sources. It lies outside the package, which may be read-only."""
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.parent.rglob("*.py")))
-    digest = hashlib.sha256(
-        b"".join(text for text in sources if b"analysis.common.compiled" in text)
-    )
-    base = getattr(numba.config, "CACHE_DIR", "") or platformdirs.user_cache_dir("rdm-task", False)
-    return str(Path(base) / digest.hexdigest()[:16])
-
-
-_CACHE_FOLDER = _cache_folder()
+_ROOT = Path(__file__).parents[2]
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first use, and keep the result for later runs."""
-    settings = vars(numba.config)
-    usual, settings["CACHE_DIR"] = settings["CACHE_DIR"], _CACHE_FOLDER
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # nowhere to write
-        return cast(Function, numba.njit(**_OPTIONS)(function))
-    finally:
-        settings["CACHE_DIR"] = usual
+    """Compile on first use, and keep the result for later runs. A call releases the GIL."""
+    return cast(Function, _kept(numba.njit, function, nogil=True, no_cfunc_wrapper=True))
 
 
 def inlined(function: Function) -> Function:
     """Compile into the caller, so that the caller's loop can be vectorised."""
-    return cast(
-        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
-    )
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+def c_function(function: Callable[..., Any], signature: Any) -> Any:
+    """Compile now, as a function that other compiled code can call by its `address`."""
+    return _kept(numba.cfunc, function, signature)
+
+
+def _kept(compiler: Any, function: Callable[..., Any], *signature: Any, **options: bool) -> Any:
+    settings = vars(numba.config)
+    usual = settings["CACHE_DIR"]
+    # Outside the package, which may be read-only.
+    base = Path(usual or platformdirs.user_cache_dir("rdm-task", False))
+    settings["CACHE_DIR"] = str(base / _digest(function.__module__))
+    try:
+        return compiler(*signature, cache=True, **options, **_OPTIONS)(function)
+    except RuntimeError:  # nowhere to write
+        return compiler(*signature, **options, **_OPTIONS)(function)
+    finally:
+        settings["CACHE_DIR"] = usual
+
+
+@cache
+def _digest(module: str) -> str:
+    """Of a module's source and of all that it imports from this package. Numba itself does not
+    notice a change in a function or constant that comes from another file."""
+    path = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    if not path.is_file():
+        return ""
+    source = path.read_bytes()
+    imported = re.findall(rb"^from (analysis\.[\w.]+) import", source, re.MULTILINE)
+    digests = "".join(_digest(name.decode()) for name in imported)
+    return hashlib.sha256(source + digests.encode()).hexdigest()[:16]
