@@ -1,4 +1,4 @@
-"""exp and log as plain arithmetic, good to 1e-14.
+"""exp, log and sine as plain arithmetic, good to 1e-13.
 
 The C library's versions take one number at a time, which keeps a loop from being vectorised.
 """
@@ -12,14 +12,19 @@ from analysis.common.compiled import inlined
 _LN2 = math.log(2)
 _BITS_OF_ROOT_HALF = 0x3FE6A09E667F3BCD
 _EXP_SERIES = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
-_LOG_SERIES = tuple(2 / power for power in range(17, 0, -2))
+_LOG_SERIES = tuple(2 / power for power in range(15, 0, -2))
+_SINE_SERIES = tuple((-1) ** (power // 2) / math.factorial(power) for power in range(23, 0, -2))
 
 
 @inlined
 def _polynomial(x: float, coefficients: tuple[float, ...]) -> float:
-    total = 0.0
-    for index in range(len(coefficients)):
-        total = total * x + coefficients[index]
+    """Highest power first. Four terms at a time, which a processor can work on side by side."""
+    total, square = 0.0, x * x
+    for index in range(0, len(coefficients), 4):
+        high = coefficients[index] * x + coefficients[index + 1]
+        low = coefficients[index + 2] * x + coefficients[index + 3]
+        four = high * square + low
+        total = total * (square * square) + four if index else four
     return total
 
 
@@ -40,3 +45,9 @@ def log(x: float) -> float:
     mantissa = np.int64(bits - (twos << 52)).view(np.float64)
     ratio = (mantissa - 1) / (mantissa + 1)
     return np.int32(twos) * _LN2 + ratio * _polynomial(ratio * ratio, _LOG_SERIES)
+
+
+@inlined
+def sine(x: float) -> float:
+    """For x from -π/2 to π/2."""
+    return x * _polynomial(x * x, _SINE_SERIES)

@@ -6,6 +6,7 @@ walk leaves one centred interval after another until it stands on a bound.
 """
 
 import math
+from collections.abc import Mapping
 from math import pi
 
 import numpy as np
@@ -13,7 +14,8 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from analysis.common.compiled import compiled, inlined
-from analysis.ddm.kernels.wiener import check_geometry, flat_arrays
+from analysis.ddm.kernels.parameters import DEFAULTS
+from analysis.ddm.kernels.wiener import checked
 
 _JOIN = 0.64  # where the proposal changes from an inverse Gaussian to an exponential
 
@@ -76,12 +78,44 @@ def first_passages(
     return times, upper
 
 
+def draw_trials(rng: Generator, values: Mapping[str, ArrayLike]) -> tuple[np.ndarray, np.ndarray]:
+    """An RT, and whether the upper bound was reached, for each element of the broadcast values.
+
+    A collapsing bound is drawn on the clock on which it stands still (see `densities.collapsing`).
+    """
+    given = {name: np.asarray(values.get(name, usual), float) for name, usual in DEFAULTS.items()}
+    shape = np.broadcast(*given.values()).shape
+    drift, bound, start = given["drift"], given["bound"], given["start"]
+    non_decision_s, collapse = given["non_decision_s"], given["collapse_per_s"]
+    if given["drift_sd"].any():
+        drift = drift + given["drift_sd"] * rng.standard_normal(shape)
+    if given["start_range"].any():
+        start = start + given["start_range"] * rng.uniform(-0.5, 0.5, shape)
+    if given["non_decision_range_s"].any():
+        shift_s = given["non_decision_range_s"] * rng.uniform(-0.5, 0.5, shape)
+        non_decision_s = non_decision_s + shift_s
+    if collapse.any():
+        bridge = np.sqrt(collapse / bound) * rng.standard_normal(shape)
+        drift = drift + collapse * (2 * start - 1) + bridge
+
+    rows = (np.full(shape, one).ravel() for one in (drift, bound, start))
+    time_s, upper = (one.reshape(shape) for one in first_passages(rng, *rows))
+    if collapse.any():
+        time_s = time_s / (1 + time_s * collapse / bound)
+    return np.asarray(time_s + non_decision_s), upper
+
+
 def simulate_wiener(
     drift: ArrayLike,
     bound: ArrayLike,
     non_decision_s: ArrayLike = 0.0,
     start: ArrayLike = 0.5,
     seed: int | Generator | None = None,
+    *,
+    drift_sd: ArrayLike = 0.0,
+    start_range: ArrayLike = 0.0,
+    non_decision_range_s: ArrayLike = 0.0,
+    collapse_per_s: ArrayLike = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """One trial for each element of the broadcast arguments (see `wiener_log_density`).
 
@@ -89,10 +123,8 @@ def simulate_wiener(
     -------
     rt_s, upper
     """
-    given = (np.asarray(value, float) for value in (drift, bound, start, non_decision_s))
-    shape, (drifts, bounds, starts, delays) = flat_arrays(*given)
-    check_geometry(bounds, starts)
-    if not np.isfinite(drifts * bounds).all():
+    extras = (drift_sd, start_range, non_decision_range_s, collapse_per_s)
+    values = checked(drift, bound, non_decision_s, start, *extras)
+    if not np.isfinite(values["drift"] * values["bound"]).all():
         raise ValueError("drift and bound must be finite.")
-    times, upper = first_passages(np.random.default_rng(seed), drifts, bounds, starts)
-    return (times + delays).reshape(shape), upper.reshape(shape)
+    return draw_trials(np.random.default_rng(seed), values)

@@ -5,13 +5,13 @@ drift's weights, the log bound's weights, the non-decision time, the start and t
 """
 
 import math
+from math import pi
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.common.compiled import compiled, inlined
 from analysis.ddm.kernels.fastmath import exp, log
-from analysis.ddm.kernels.wiener import density
 
 IMPOSSIBLE = -1e200
 """Stands for the log of zero, and stays finite when many are added."""
@@ -27,6 +27,90 @@ _DRIFT, _LOG_BOUND, _VALUE, _BY_DRIFT, _BY_LOG_BOUND, _BY_DELAY, _BY_START, _BY_
 _nodes, _weights = np.polynomial.legendre.leggauss(32)
 _LATE_TIMES = np.exp(2.5 * (_nodes + 1))
 _LATE_WEIGHTS = 2.5 * _weights * _LATE_TIMES
+
+
+Series = tuple[float, float, float, float]
+"""(exponent, factor, d log / d log u, d log / d w) for a density of factor·exp(exponent)."""
+
+
+@inlined
+def _centred_series(u: float) -> Series:
+    """From the middle, the small-time and large-time sums are one polynomial, in different q."""
+    small, inverse = u < 1 / (2 * pi), 1 / u
+    log_q = -inverse if small else -4 * pi * pi * u
+    q = exp(log_q)
+    q3 = q * q * q
+    total = 1 - 3 * q + 5 * q3 - 7 * q3 * q3
+    slope = log_q * (1 / 8 + (-3 * q + 15 * q3 - 42 * q3 * q3) / total)
+    scale = inverse * math.sqrt(inverse / (8 * pi)) if small else pi
+    return log_q / 8, scale * total, -1.5 - slope if small else slope, 0.0
+
+
+@inlined
+def _small_time_series(u: float, w: float) -> Series:
+    """Images of the start at w + 2k, for k from -3 to 3."""
+    p, r = exp(-2 * (1 - w) / u), exp(-2 * w / u)
+    q = p * r
+    q2, q4 = q * q, q * q * q * q
+    weights = (q4 * q2 * p**3, q2 * p * p, p, 1.0, q * r, q4 * r * r, q4 * q4 * q * r**3)
+    total = cubes = by_w = 0.0
+    for index in range(7):
+        image, weight = w + 2 * (index - 3), weights[index]
+        total += image * weight
+        cubes += image * image * image * weight
+        by_w += (1 - image * image / u) * weight
+    factor = total / (u * math.sqrt(2 * pi * u))
+    return -w * w / (2 * u), factor, cubes / (2 * u * total) - 1.5, by_w / total
+
+
+@inlined
+def _large_time_series(u: float, sine: float, cosine: float) -> Series:
+    """The first three harmonics, given the sine and cosine of πw."""
+    exponent = -pi * pi * u / 2
+    decay = exp(exponent)
+    second, third = decay**3, decay**8
+    term2, term3 = 4 * sine * cosine * second, 3 * sine * (4 * cosine * cosine - 1) * third
+    total = sine + term2 + term3
+    by_w = cosine + 4 * (2 * cosine * cosine - 1) * second
+    by_w += 9 * cosine * (4 * cosine * cosine - 3) * third
+    return (
+        exponent,
+        pi * total,
+        exponent * (sine + 4 * term2 + 9 * term3) / total,
+        pi * by_w / total,
+    )
+
+
+@inlined
+def density(
+    time_s: float, upper: bool, drift: float, bound: float, start: float, spread: float, plain: bool
+) -> tuple[float, float, float, float, float, float, float]:
+    """The density as (exponent, factor), then its log's slopes by drift, log bound, time, start
+    and spread (the drift's SD across trials). `plain` promises start = 0.5 and spread = 0."""
+    sign = -1.0 if upper else 1.0  # reflect, so that the bound reached is the lower one
+    v, w, width = sign * drift, 1 - start if upper else start, 2 * bound
+    per_area = 1 / (width * width)
+    u = time_s * per_area
+    if plain:
+        exponent, factor, by_log_u, by_w = _centred_series(u)
+    elif u < 0.5:
+        exponent, factor, by_log_u, by_w = _small_time_series(u, w)
+    else:
+        sine, cosine = math.sin(pi * start), sign * math.cos(pi * start)
+        exponent, factor, by_log_u, by_w = _large_time_series(u, sine, cosine)
+    distance, variance = width * w, spread * spread
+    shrink = 1.0 if plain else 1 / (1 + variance * time_s)
+    tilt = shrink * (variance * distance * distance - 2 * v * distance - v * v * time_s) / 2
+    by_distance = shrink * (variance * distance - v)
+    return (
+        exponent + tilt,
+        factor * per_area * math.sqrt(shrink),
+        -sign * shrink * (distance + v * time_s),
+        distance * by_distance - 2 - 2 * by_log_u,
+        by_log_u / time_s - shrink * (v * v / 2 + variance * (tilt + 0.5)),
+        sign * (by_w + width * by_distance),
+        shrink * spread * (distance * distance - time_s * (2 * tilt + 1)),
+    )
 
 
 class Likelihood(NamedTuple):

@@ -1,0 +1,15 @@
+"""The densities, each in a file with its `PARAMETERS` and its `kernel` (see `batch`)."""
+
+from collections.abc import Iterable
+
+from analysis.ddm.kernels.batch import address_of
+from analysis.ddm.kernels.densities import centred, collapsing, ranges, wiener
+
+DENSITIES = (centred, wiener, collapsing, ranges)
+"""The cheapest first."""
+
+
+def density_for(parameters: Iterable[str]) -> int:
+    """The address of the cheapest kernel that has all these parameters."""
+    needed = set(parameters)
+    return address_of(next(one for one in DENSITIES if needed <= one.PARAMETERS).kernel)
