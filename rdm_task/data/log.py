@@ -3,81 +3,63 @@
 import errno
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
-
 from rdm_task.common.disk import set_aside, sync, write_whole
 from rdm_task.common.errors import UserError
 from rdm_task.data import rows
-from rdm_task.data.names import SessionName, id_key
+from rdm_task.data.files import frames_path
 from rdm_task.data.record import Record
-from rdm_task.data.sidecar import Sidecar, Start, read_sidecar, sidecar_path, write_sidecar
-from rdm_task.design.schedule import make_schedule
-
-
-@contextmanager
-def claim(folder: Path, name: SessionName) -> Iterator[Path]:
-    """Keep other processes off a session, and give its CSV's path. A kill frees the lock."""
-    same_person = name._replace(participant=id_key(name.participant))
-    lock = FileLock(same_person.csv_path(folder / ".locks").with_suffix(".lock"), blocking=False)
-    try:
-        (folder / ".locks").mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise UserError(
-            f"Session {name.session} of participant {name.participant} is running in another "
-            "window. Finish it there, or use another ID."
-        ) from None
-    except OSError as error:
-        raise UserError(
-            f"The data folder {folder} cannot be written ({error.strerror}). "
-            "Choose another with --data."
-        ) from error
-    try:
-        yield name.csv_path(folder)
-    finally:
-        lock.release()
-
-
-def frames_path(csv_path: Path) -> Path:
-    return csv_path.with_suffix(".frames.jsonl")
+from rdm_task.data.sidecar import Sidecar, Start, read_sidecar, write_sidecar
 
 
 class SessionLog:
-    """`add` a trial, then `save` until it works. Hold the session's `claim` throughout."""
+    """`add` a trial, then `save` until it works. Hold the session's `claim` throughout.
+
+    A log that is not `durable` writes nothing until it is finished or interrupted.
+    """
 
     def __init__(
         self, path: Path, sidecar: Sidecar, records: Sequence[Record] = (), durable: bool = True
     ) -> None:
         self.path, self.sidecar, self.records, self.durable = path, sidecar, list(records), durable
-        self._content = bytearray(rows.header(sidecar.participant, sidecar.condition.name))
-        self._content += b"".join(map(rows.row, records))
-        self._saved = 0
+        self._layout = rows.Layout(sidecar.condition.columns, sidecar.stamp)
+        self._content = bytearray(self._layout.header(_is_ascii(sidecar)))
+        self._rows_in_content = 0
+        self._all_saved = False
+        self._reopened_from: bytes | None = None
         self._unsaved_frames = ""
 
     @classmethod
     def reopen(cls, path: Path) -> Self:
-        """An unfinished session, checked against its own schedule. Nothing is written yet."""
+        """An unfinished session, checked against its sidecar. Nothing is written yet."""
         sidecar = read_sidecar(path)
         if sidecar.status == "finished" or sidecar.withdrawn:
             state = "withdrawn" if sidecar.withdrawn else "finished"
             raise UserError(f"{path} is {state}, so it cannot be resumed. Start a new session.")
-        if not path.exists() and sidecar.status != "running":
-            raise UserError(f"{path} is missing. Put it back to resume the session.")
-        records = rows.read_records(path) if path.exists() else []
-        schedule = make_schedule(sidecar.condition, sidecar.seed, sidecar.group)[: len(records)]
-        planned = [(sidecar.participant, trial.number, trial.coherence) for trial in schedule]
-        if [(row.participant, row.trial, row.coherence) for row in records] != planned:
-            raise rows.changed_elsewhere(path)
-        return cls(path, sidecar, records)
+        if not path.exists():
+            if sidecar.status != "running":
+                raise UserError(f"{path} is missing. Put it back to resume the session.")
+            return cls(path, sidecar)
+        _check_owner(path, sidecar)
+        further = sidecar.condition.columns
+        records = rows.read_records(path, further)
+        declared = {column.name for column in further}
+        for number, record in enumerate(records, 1):
+            if record.trial != number or record.extra.keys() - declared:
+                raise rows.changed_elsewhere(path)
+        log = cls(path, sidecar, records)
+        log._reopened_from = path.read_bytes()
+        return log
 
     def begin(self, resume: Start | None = None) -> None:
         self.sidecar.resumes += [resume] if resume else []
+        if not self.durable:
+            return
         self._set_status("running")
         with suppress(FileNotFoundError):
             frames = frames_path(self.path).read_bytes()
@@ -91,7 +73,7 @@ class SessionLog:
 
     def add(self, record: Record, frame_intervals_s: Sequence[float]) -> None:
         self.records.append(record)
-        self._content += rows.row(record)
+        self._all_saved = False
         if frame_intervals_s:
             intervals_ms = [round(1000 * interval, 2) for interval in frame_intervals_s]
             entry = {"trial": record.trial, "intervals_ms": intervals_ms}
@@ -99,38 +81,20 @@ class SessionLog:
 
     def save(self) -> None:
         """Put what was added on the disk. After an OSError it is safe to call again."""
-        if not (self.path.exists() and self.path.stat().st_size == self._saved):
-            self._take_stock()
-        # Opened anew each time, so that a file that was moved or replaced is noticed.
-        with self.path.open("r+b") as file:
-            file.seek(self._saved)
-            file.write(self._content[self._saved :])
-            if self.durable:
-                sync(file)
-        self._saved = len(self._content)
-        if self._unsaved_frames:
-            with frames_path(self.path).open("ab") as file:
-                file.write(self._unsaved_frames.encode())
-            self._unsaved_frames = ""
-
-    def _take_stock(self) -> None:
-        """The file is new, or was cut short or changed. Keep whatever is not ours, and go on."""
-        if self.path.exists() and not self._content.startswith(self.path.read_bytes()):
-            set_aside(self.path, "found")
-        if not self.path.exists():
-            write_whole(self.path, bytes(self._content), self.durable)
-        self._saved = self.path.stat().st_size
+        if self.durable:
+            self._write()
 
     def finish(self) -> None:
+        self._write()
         self._set_status("finished")
 
     def interrupt(self) -> Path | None:
         """Mark the session as resumable. If a trial cannot be saved, return where a copy went."""
         try:
-            self.save()
+            self._write()
             self._set_status("interrupted")
         except OSError:
-            if self._saved < len(self._content):
+            if not self._all_saved:
                 spare = Path(tempfile.mkdtemp(prefix="rdm-unsaved-")) / self.path.name
                 write_whole(spare, bytes(self._content))
                 return spare
@@ -144,11 +108,57 @@ class SessionLog:
         remedy = remedies.get(error.errno or 0, f"{error.strerror}. Check the drive.")
         return f"{error.filename or self.path}\n{remedy}"
 
+    def _write(self) -> None:
+        self._content += self._layout.rows(self.records[self._rows_in_content :])
+        self._rows_in_content = len(self.records)
+        # Read anew each time, so that a file that was moved, replaced or edited is noticed.
+        on_disk = self.path.read_bytes() if self.path.exists() else None
+        if on_disk is None or not self._content.startswith(on_disk):
+            self._write_anew(on_disk)
+        elif not (self._all_saved and on_disk == self._content):
+            with self.path.open("r+b") as file:
+                file.seek(len(on_disk))
+                file.write(self._content[len(on_disk) :])
+                sync(file)
+        self._all_saved = True
+        if self._unsaved_frames:
+            with frames_path(self.path).open("ab") as file:
+                file.write(self._unsaved_frames.encode())
+            self._unsaved_frames = ""
+
+    def _write_anew(self, on_disk: bytes | None) -> None:
+        """Keep whatever is not ours. Whole rows that were read in, in any format, are ours."""
+        self._all_saved = False
+        if on_disk is not None and not (on_disk == self._reopened_from and on_disk[-1:] == b"\n"):
+            set_aside(self.path, "found")
+        write_whole(self.path, bytes(self._content), self.durable)
+
     def _set_status(self, status: str) -> None:
         changed = self.sidecar.model_copy(update={"status": status})
         write_sidecar(self.path, changed, self.durable)
         self.sidecar = changed
 
 
-def session_files(csv_path: Path) -> list[Path]:
-    return [csv_path, sidecar_path(csv_path), frames_path(csv_path)]
+def write_session(path: Path, sidecar: Sidecar, records: Sequence[Record]) -> None:
+    """Write a finished session at once, without waiting for the disk."""
+    SessionLog(path, sidecar, records, durable=False).finish()
+
+
+def _is_ascii(sidecar: Sidecar) -> bool:
+    """Whether all text that can reach the CSV is. The wording of the pages never does."""
+    design = sidecar.condition.model_dump_json(exclude={"text", "participant_fields"})
+    return (sidecar.participant + design).isascii()
+
+
+def _check_owner(path: Path, sidecar: Sidecar) -> None:
+    """Refuse rows that are another session's, or that know of a withdrawal since."""
+    for row in rows.read_rows(path):
+        if (row.get("session_id") or sidecar.session_id) != sidecar.session_id:
+            raise UserError(
+                f"{path} and the .json file beside it are of different sessions. Put the "
+                "session's own two files together."
+            )
+        if row.get("participant") != sidecar.participant:
+            raise rows.changed_elsewhere(path)
+        if row.get("withdrawn") == "1" and row.get("decided_at", "") >= sidecar.decided_at:
+            raise UserError(f"{path} is withdrawn, so it cannot be resumed. Start a new session.")

@@ -1,7 +1,10 @@
 """Participant IDs, and the names of their files."""
 
+import hashlib
 import re
 import unicodedata
+from collections.abc import Collection
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -46,30 +49,39 @@ def id_key(participant: str) -> str:
     return participant.lstrip("0") if participant.isdigit() else participant.casefold()
 
 
+def digest(*values: object) -> str:
+    """Sixteen signs that stand for some values, and do not show them."""
+    return hashlib.sha256("\n".join(map(str, values)).encode()).hexdigest()[:16]
+
+
+def id_digest(participant: str) -> str:
+    """Stands for an ID where the ID itself must not be kept."""
+    return "p" + digest(id_key(participant))
+
+
 def sessions_in(folder: Path) -> set[SessionName]:
     files = [*folder.glob("*.csv"), *folder.glob("*.json")]
     return {name for name in map(SessionName.of, files) if name}
 
 
-def next_participant(folder: Path, rehearsal: bool = False, prefix: str | None = None) -> str:
-    """The ID after the highest numbered one in the folder, in the same style."""
+def next_id(taken: Collection[str], erased: Collection[str] = (), prefix: str | None = None) -> str:
+    """The ID after the highest numbered one, in the same style. `erased` holds `id_digest`s."""
     numbered = [
         (int(found[2]), found[1], len(found[2]))
-        for name in sessions_in(folder)
-        if name.rehearsal == rehearsal
-        and (found := re.fullmatch(r"(.*?)([0-9]+)", name.participant))
-        and prefix in (None, found[1])
+        for participant in taken
+        if (found := re.fullmatch(r"(.*?)([0-9]+)", participant)) and prefix in (None, found[1])
     ]
     last, style, digits = max(numbered, default=(0, prefix or "P", 3))
-    return f"{style}{last + 1:0{digits}d}"
+    following = (f"{style}{number:0{digits}d}" for number in count(last + 1))
+    return next(participant for participant in following if id_digest(participant) not in erased)
 
 
-def refuse_if_taken(folder: Path, name: SessionName, ignoring: SessionName | None = None) -> None:
+def refuse_if_among(taken: Collection[SessionName], name: SessionName, folder: Path) -> None:
     if not 1 <= name.session <= MAX_SESSION:
         raise UserError(f"The session must be a number from 1 to {MAX_SESSION}.")
     alike = [
         other
-        for other in sessions_in(folder) - {ignoring}
+        for other in taken
         if other.rehearsal == name.rehearsal
         and id_key(other.participant) == id_key(name.participant)
     ]

@@ -2,42 +2,98 @@
 
 import csv
 import io
-from collections.abc import Iterable
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import astuple
+from operator import attrgetter
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from rdm_task.common.errors import UserError
+from rdm_task.data.columns import (
+    COLUMNS,
+    STAMP_COLUMNS,
+    TRIAL_COLUMNS,
+    Cell,
+    Column,
+    Kind,
+    Stamp,
+)
 from rdm_task.data.record import Record
 
-COLUMNS = [column.name for column in fields(Record)]
+_trial_cells = attrgetter(*TRIAL_COLUMNS)
+_FROM_TEXT: dict[Kind, Callable[[str], Cell]] = {
+    "text": str,
+    "side": str,
+    "integer": int,
+    "number": float,
+    "flag": lambda text: bool(int(text)),
+}
 
 
-def header(*names: str) -> bytes:
-    """The first line. Excel needs a byte-order mark to show names that are not ASCII."""
-    return _line(COLUMNS).encode("utf-8" if "".join(names).isascii() else "utf-8-sig")
+class Layout:
+    """How one session's records are written: core columns, the design's own, and the stamp."""
+
+    def __init__(self, further: Sequence[Column], stamp: Stamp) -> None:
+        self.further = [column.name for column in further]
+        self.stamp = astuple(stamp)
+
+    def header(self, is_ascii: bool) -> bytes:
+        """The first line. Excel needs a byte-order mark to show text that is not ASCII."""
+        line = csv_text([[*TRIAL_COLUMNS, *self.further, *STAMP_COLUMNS]])
+        return line.encode("utf-8" if is_ascii and line.isascii() else "utf-8-sig")
+
+    def rows(self, records: Iterable[Record]) -> bytes:
+        return csv_text(map(self._cells, records)).encode()
+
+    def _cells(self, record: Record) -> tuple[Cell, ...]:
+        if record.extra and (undeclared := record.extra.keys() - self.further):
+            raise ValueError(f"The design does not declare the columns {sorted(undeclared)}.")
+        return (*_trial_cells(record), *map(record.extra.get, self.further), *self.stamp)
 
 
-def row(record: Record) -> bytes:
-    values = (getattr(record, column) for column in COLUMNS)
-    return _line(int(value) if isinstance(value, bool) else value for value in values).encode()
-
-
-def _line(cells: Iterable[object]) -> str:
+def csv_text(rows: Iterable[Iterable[Cell]]) -> str:
+    """Flags become 0 and 1, and None an empty cell."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(cells)
+    csv.writer(text, lineterminator="\n").writerows(
+        [1 if cell is True else 0 if cell is False else cell for cell in row] for row in rows
+    )
     return text.getvalue()
 
 
-def read_records(path: Path) -> list[Record]:
+def csv_bytes(rows: Iterable[Iterable[Cell]]) -> bytes:
+    """A whole file, with a byte-order mark if Excel needs one."""
+    text = csv_text(rows)
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
     """The whole rows of a CSV as the task wrote it; a half-written last line is left out."""
     whole_lines = path.read_bytes().rpartition(b"\n")[0]
     try:
-        rows = csv.DictReader(whole_lines.decode("utf-8-sig").splitlines())
-        cells = [{name: cell or None for name, cell in row.items()} for row in rows]
-        return TypeAdapter(list[Record]).validate_python(cells)
+        return list(csv.DictReader(io.StringIO(whole_lines.decode("utf-8-sig"), newline="")))
     except (ValueError, csv.Error) as error:
+        raise changed_elsewhere(path) from error
+
+
+def read_records(path: Path, further: Sequence[Column] = ()) -> list[Record]:
+    """The rows as records. A further column has its declared type, or else stays text."""
+    kinds = {column.name: column.kind for column in further}
+
+    def extra(row: dict[str, str]) -> dict[str, Cell]:
+        return {
+            name: _FROM_TEXT[kinds.get(name, "text")](text) if text else None
+            for name, text in row.items()
+            if name not in COLUMNS
+        }
+
+    try:
+        cells = [
+            {name: row[name] or None for name in TRIAL_COLUMNS} | {"extra": extra(row)}
+            for row in read_rows(path)
+        ]
+        return TypeAdapter(list[Record]).validate_python(cells)
+    except (ValueError, KeyError) as error:
         raise changed_elsewhere(path) from error
 
 

@@ -2,23 +2,27 @@
 
 import json
 import platform
+import secrets
 from datetime import datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from rdm_task import __version__
 from rdm_task.common.disk import write_whole
 from rdm_task.common.errors import UserError
 from rdm_task.common.sheets import read_text
+from rdm_task.data.columns import FORMAT_VERSION, Stamp
+from rdm_task.data.files import sidecar_path
+from rdm_task.data.names import SessionName, digest
 from rdm_task.design import Condition
 from rdm_task.rig.settings import Finding, Rig
 
-FORMAT_VERSION = 1
 MAX_BYTES = 20_000_000
+RENAMED_NOTE = "The ID was corrected from"
 
 
 @cache
@@ -39,20 +43,36 @@ class Start(BaseModel):
     refresh_hz: float | None = None
     screen_px: tuple[int, int] | None = None
     px_per_deg: float | None = None
+    marker_codes: dict[int, str] = {}
+    """What each code that was sent to a recording means."""
     findings: list[Finding] = []
     override: str | None = None
     """The supervisor's reason for starting in spite of a fault."""
 
 
+class Assignment(BaseModel):
+    """A participant's place in a study."""
+
+    study: str
+    computer: str
+    order: list[str]
+    """The conditions of the participant's sessions."""
+
+
 class Sidecar(Start):
     format_version: int = FORMAT_VERSION
+    session_id: str = ""
     participant: str
     session: int
+    renamed_at: str = ""
     status: Literal["running", "interrupted", "finished"] = "running"
     withdrawn: bool = False
+    withdrawn_person: bool = False
+    decided_at: str = ""
     notes: list[str] = []
-    details: dict[str, str] = {}
-    """Answers to the condition's `participant_fields`."""
+    details: dict[str, str | int | float] = {}
+    """Answers to the `participant_fields` of the condition and the study."""
+    assignment: Assignment | None = None
     rehearsal: bool = False
     simulation: dict[str, Any] | None = None
     """The model and the true parameters of a simulated participant."""
@@ -61,17 +81,54 @@ class Sidecar(Start):
     condition: Condition
     resumes: list[Start] = []
 
+    @model_validator(mode="after")
+    def _identify(self) -> Self:
+        self.session_id = self.session_id or self._new_identity()
+        if self.format_version == 1:
+            # It did not date a rename. Their number sorts before any date, and orders its copies.
+            renames = sum(note.startswith(RENAMED_NOTE) for note in self.notes)
+            self.renamed_at = f"{renames:08d}T" if renames else ""
+        return self
+
+    def _new_identity(self) -> str:
+        if self.format_version == 1:  # every copy of the sidecar must come to the same one
+            return "s" + digest(self.started.timestamp(), self.seed)
+        if self.simulation is not None:  # simulating it again gives the same session
+            design = (self.condition.name, self.condition.identity)
+            return "s" + digest(*self.name, self.seed, *design, self.simulation)
+        return "s" + secrets.token_hex(8)
+
+    @property
+    def name(self) -> SessionName:
+        return SessionName(self.participant, self.session, self.rehearsal)
+
     @property
     def latest_start(self) -> Start:
         return self.resumes[-1] if self.resumes else self
 
+    @property
+    def stamp(self) -> Stamp:
+        return Stamp(
+            session_id=self.session_id,
+            design=self.condition.identity,
+            criterion=self.condition.criterion,
+            renamed_at=self.renamed_at,
+            withdrawn=self.withdrawn,
+            withdrawn_person=self.withdrawn_person,
+            decided_at=self.decided_at,
+            format_version=FORMAT_VERSION,
+        )
 
-def sidecar_path(csv_path: Path) -> Path:
-    return csv_path.with_suffix(".json")
+    def as_json(self) -> bytes:
+        current = self.model_copy(update={"format_version": FORMAT_VERSION})
+        return current.model_dump_json(indent=2).encode()
 
 
 def read_sidecar(csv_path: Path) -> Sidecar:
-    path = sidecar_path(csv_path)
+    return read_sidecar_file(sidecar_path(csv_path))
+
+
+def read_sidecar_file(path: Path) -> Sidecar:
     if not path.is_file():
         raise UserError(
             f"{path} is missing. Name a session's CSV that has its .json file beside it."
@@ -89,4 +146,4 @@ def read_sidecar(csv_path: Path) -> Sidecar:
 
 
 def write_sidecar(csv_path: Path, sidecar: Sidecar, durable: bool = True) -> None:
-    write_whole(sidecar_path(csv_path), sidecar.model_dump_json(indent=2).encode(), durable)
+    write_whole(sidecar_path(csv_path), sidecar.as_json(), durable)

@@ -9,9 +9,10 @@ from rdm_task.commands.run.closing_summary import summarise
 from rdm_task.commands.run.in_window import Plan, RigFault, launch
 from rdm_task.common.errors import UserError
 from rdm_task.common.forms import Ask, Cancelled, Form, Question, ask_in_terminal
-from rdm_task.data.archive import Stored, annotate, name_of, unfinished_sessions
-from rdm_task.data.log import SessionLog, claim
-from rdm_task.data.names import SessionName, clean_id, next_participant
+from rdm_task.data.archive import Archive, Stored, annotate
+from rdm_task.data.files import claim
+from rdm_task.data.log import SessionLog
+from rdm_task.data.names import SessionName, clean_id
 from rdm_task.design import bundled_conditions, load_condition
 from rdm_task.hardware.station import find_rig, require_screen
 from rdm_task.rig.settings import default_rig_path
@@ -84,7 +85,7 @@ def _run(plan: Plan, request: Request, ask_rig: Ask | None, ask_override: Ask | 
 def _plan_from_flags(request: Request) -> Plan:
     participant = request.participant
     if participant is None:
-        participant = next_participant(request.folder, rehearsal=True, prefix="autopilot")
+        participant = Archive([request.folder]).next_participant(rehearsal=True, prefix="autopilot")
     name = SessionName(clean_id(participant), request.session or 1, request.rehearsal)
     condition = load_condition(request.condition or DEFAULT_CONDITION)
     return Plan(request.folder, name, condition, seed=request.seed)
@@ -94,15 +95,18 @@ def _resumable(request: Request) -> list[Stored]:
     participant = request.participant and clean_id(request.participant)
     return [
         stored
-        for stored in unfinished_sessions(request.folder)
-        if participant in (None, stored.sidecar.participant)
+        for stored in Archive([request.folder]).stored
+        if stored.sidecar
+        and stored.sidecar.status != "finished"
+        and not stored.sidecar.withdrawn
+        and participant in (None, stored.sidecar.participant)
         and request.session in (None, stored.sidecar.session)
         and stored.sidecar.rehearsal == request.rehearsal
     ]
 
 
 def _resuming(stored: Stored) -> Plan:
-    return Plan(stored.path.parent, name_of(stored.sidecar), stored.sidecar.condition, resume=True)
+    return Plan(stored.path.parent, stored.sidecar.name, stored.sidecar.condition, resume=True)
 
 
 def _describe(stored: Stored) -> str:
@@ -160,7 +164,9 @@ def _ask_plan(request: Request, ask: Ask) -> Plan:
             plan.check()
         return plan
 
-    suggestion = request.participant or next_participant(request.folder, request.rehearsal)
+    suggestion = request.participant or Archive([request.folder]).next_participant(
+        request.rehearsal
+    )
     questions = [
         Question("Participant", suggestion),
         Question("Session", str(request.session or 1)),
@@ -168,7 +174,7 @@ def _ask_plan(request: Request, ask: Ask) -> Plan:
     ]
     text = f"Data folder: {request.folder.resolve()}\nRig: {request.rig or default_rig_path()}"
     plan = ask(Form("Rehearsal" if request.rehearsal else "New session", text, questions, accept))
-    if not (names := plan.condition.participant_fields):
+    if not (names := [getattr(d, "name", d) for d in plan.condition.participant_fields]):
         return plan
     text = f"About participant {plan.name.participant}. Any of these may be left empty."
     answers = ask(Form("Participant details", text, list(map(Question, names)), lambda *a: a))

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from rdm_task.checks.automatic import check_folder, check_rig
 from rdm_task.common.errors import UserError
-from rdm_task.data.log import SessionLog, claim
-from rdm_task.data.names import SessionName, refuse_if_taken
+from rdm_task.data.archive import Archive
+from rdm_task.data.files import claim
+from rdm_task.data.log import SessionLog
+from rdm_task.data.names import SessionName
 from rdm_task.data.sidecar import Sidecar, Start
 from rdm_task.design import Condition
 from rdm_task.design.schedule import counterbalance_group
@@ -39,7 +41,7 @@ class Plan:
     def check(self) -> None:
         """Refuse a new session that cannot be stored."""
         if not self.resume:
-            refuse_if_taken(self.folder, self.name)
+            Archive([self.folder]).refuse_if_taken(self.folder, self.name)
             counterbalance_group(self.condition, self.name.participant)
 
 

@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from rdm_task.storage import log as log_module
 
 from rdm_task.common.errors import UserError
-from rdm_task.data.log import SessionLog, claim
+from rdm_task.data import log as log_module
+from rdm_task.data.files import claim
+from rdm_task.data.log import SessionLog
 from rdm_task.data.names import SessionName
 from rdm_task.data.sidecar import read_sidecar
 from rdm_task.session.flow import Stopped
@@ -150,6 +151,6 @@ def test_any_script_survives_with_the_mark_that_excel_needs(tmp_path, participan
 
 def test_a_sidecar_from_a_newer_release_says_so(tmp_path):
     sidecar = new_log(tmp_path).path.with_suffix(".json")
-    sidecar.write_text(sidecar.read_text().replace('"format_version": 1', '"format_version": 2'))
+    sidecar.write_text(sidecar.read_text().replace('"format_version": 2', '"format_version": 3'))
     with pytest.raises(UserError, match="Upgrade"):
         read_sidecar(sidecar)

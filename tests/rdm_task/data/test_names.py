@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rdm_task.common.errors import UserError
-from rdm_task.data.names import SessionName, clean_id, next_participant, refuse_if_taken
+from rdm_task.data.archive import Archive
+from rdm_task.data.names import SessionName, clean_id
 from tests.support.scripted import new_log
 
 
@@ -29,7 +30,8 @@ def test_an_accepted_id_stays_in_its_folder_and_is_read_back(tmp_path_factory, t
     except UserError:
         return
     path = name.csv_path(folder := tmp_path_factory.getbasetemp())
-    assert path.parent == folder and SessionName.of(path) == name
+    assert path.parent == folder
+    assert SessionName.of(path) == name
 
 
 def test_a_taken_or_confusable_id_is_refused(tmp_path):
@@ -41,13 +43,13 @@ def test_a_taken_or_confusable_id_is_refused(tmp_path):
         ("aB", 1, "confused"),
     ]:
         with pytest.raises(UserError, match=message):
-            refuse_if_taken(tmp_path, SessionName(participant, session))
-    refuse_if_taken(tmp_path, SessionName("007", 2))
-    refuse_if_taken(tmp_path, SessionName("007", 1, rehearsal=True))
+            Archive([tmp_path]).refuse_if_taken(tmp_path, SessionName(participant, session))
+    Archive([tmp_path]).refuse_if_taken(tmp_path, SessionName("007", 2))
+    Archive([tmp_path]).refuse_if_taken(tmp_path, SessionName("007", 1, rehearsal=True))
 
 
 def test_the_next_id_keeps_the_labs_style(tmp_path):
-    assert next_participant(tmp_path) == "P001"
+    assert Archive([tmp_path]).next_participant() == "P001"
     new_log(tmp_path, participant="S09")
     new_log(tmp_path, participant="test99", rehearsal=True)
-    assert next_participant(tmp_path) == "S10"
+    assert Archive([tmp_path]).next_participant() == "S10"

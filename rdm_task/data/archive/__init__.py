@@ -1,0 +1,8 @@
+"""What a supervisor does with stored sessions: find, annotate, withdraw, rename and erase them."""
+
+from rdm_task.data.archive.erase import erase, files_to_erase
+from rdm_task.data.archive.folder import Archive
+from rdm_task.data.archive.revise import annotate, rename
+from rdm_task.data.archive.stored import Stored, read_stored
+
+__all__ = ["Archive", "Stored", "annotate", "erase", "files_to_erase", "read_stored", "rename"]

@@ -1,0 +1,58 @@
+"""Delete a session's data, and leave a record that bars the copies that could not be reached."""
+
+import glob
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from rdm_task.common.disk import Changes
+from rdm_task.common.errors import UserError
+from rdm_task.data.archive.folder import Archive
+from rdm_task.data.archive.revise import claimed, decide
+from rdm_task.data.archive.stored import read_set_aside
+from rdm_task.data.copies import Copy, Session
+from rdm_task.data.copies.erasure import erasure_file
+from rdm_task.data.copies.sessions import group_copies
+from rdm_task.data.files import session_files
+
+
+def erase(archive: Archive, sessions: Sequence[Session], folder: Path, whole_person: bool) -> None:
+    """Delete every copy in the archive. The records go into `folder`, and beside each copy."""
+    decision = decide(sessions, withdrawn=True, whole_person=whole_person)
+    copies = [stored for session in sessions for stored in archive.copies_of(session)]
+    with claimed(copies), Changes() as changes:
+        for session in sessions:
+            if not (its_copies := archive.copies_of(session)):
+                continue
+            content = its_copies[0].copy.fingerprint
+            erased = replace(session.latest, session_id=session.session_id, fingerprint=content)
+            name, record = erasure_file(erased, decision)
+            for place in {
+                path.resolve() for path in (folder, *(s.path.parent for s in its_copies))
+            }:
+                changes.write(place / name, record)
+        for file in files_to_erase(archive, sessions):
+            changes.remove(file)
+
+
+def files_to_erase(archive: Archive, sessions: Sequence[Session]) -> list[Path]:
+    """The sessions' files, with those that a rename set aside and drafts that a crash left."""
+    copies = [stored for session in sessions for stored in archive.copies_of(session)]
+    files = {file for stored in copies for file in session_files(stored.path)}
+    for stored in copies:
+        files.update(stored.path.parent.glob(f".{glob.escape(stored.path.stem)}.*.part*"))
+    for folder in {stored.path.parent for stored in archive.stored}:
+        files.update(_set_aside_copies(folder, [stored.copy for stored in copies]))
+    return sorted(files)
+
+
+def _set_aside_copies(folder: Path, copies: Sequence[Copy]) -> Iterator[Path]:
+    """Known by their content, since their old name may be someone else's by now."""
+    for csv in folder.glob("[!.]*.csv.*[0-9]"):
+        stem, _, ending = csv.name.rpartition(".csv.")
+        with suppress(UserError):
+            copy = read_set_aside(csv, folder / f"{stem}.json.{ending}")
+            if any(0 in group and len(group) > 1 for group in group_copies([copy, *copies])):
+                companions = (f"{stem}{kind}.{ending}" for kind in (".json", ".frames.jsonl"))
+                yield from filter(Path.exists, [csv, *(folder / name for name in companions)])

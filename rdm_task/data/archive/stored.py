@@ -1,0 +1,116 @@
+"""One session's files as they lie in a folder: under any name, and as a spreadsheet left them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rdm_task.common.errors import UserError
+from rdm_task.common.sheets import Sheet, number, read_sheet
+from rdm_task.data.columns import FORMAT_1_CRITERION, TRIAL_COLUMNS
+from rdm_task.data.copies import Copy, Fingerprint
+from rdm_task.data.files import sidecar_path
+from rdm_task.data.names import SessionName
+from rdm_task.data.sidecar import Sidecar, read_sidecar, read_sidecar_file
+
+_NEEDED = ("participant", "session", "condition", "trial", "rt_s")
+
+
+class NotASession(UserError):
+    """Some other table, such as a list of participants or an export."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    path: Path
+    """Of the CSV, which a crash at the very start may not have left."""
+    copy: Copy
+    sheet: Sheet | None = None
+    sidecar: Sidecar | None = None
+
+    def numbers(self, column: str) -> np.ndarray:
+        """A column with flags as 0 and 1, and NaN for what is empty or absent."""
+        return _numbers(self.sheet, column)
+
+    def texts(self, column: str) -> list[str]:
+        if self.sheet is None or column not in self.sheet.columns:
+            return [""] * len(self.numbers("trial"))
+        return list(self.sheet.columns[column].map(str, object))
+
+    @property
+    def planned_trials(self) -> int:
+        """As of the last trial: a part that ends at a criterion can make it fewer."""
+        trial, planned = self.numbers("trial"), self.numbers("planned_trials")
+        if not (known := np.isfinite(trial + planned)).any():
+            return self.sidecar.condition.n_trials if self.sidecar else 0
+        return int(planned[known][trial[known].argmax()])
+
+    @property
+    def finished(self) -> bool:
+        return 0 < self.planned_trials <= self.copy.n_rows
+
+    @property
+    def criterion(self) -> float:
+        if self.sidecar:
+            return self.sidecar.stamp.criterion
+        return next(filter(np.isfinite, self.numbers("criterion")), FORMAT_1_CRITERION)
+
+
+def read_stored(path: Path) -> Stored:
+    """A session from its CSV, its sidecar or both. Either one may be named."""
+    path = path.with_suffix(".csv") if path.suffix.lower() == ".json" else path
+    has_sidecar = sidecar_path(path).exists()
+    if not path.exists() and not has_sidecar:
+        raise UserError(f"There is no file {path}. Name a session's CSV.")
+    sheet = _session_sheet(path) if path.exists() else None
+    sidecar = read_sidecar(path) if has_sidecar else None
+    if sheet and (copy := _copy_in(sheet)):
+        if sidecar and not copy.fits(sidecar):
+            raise UserError(
+                f"{path} and {sidecar_path(path).name} are of different sessions. Put the "
+                "session's own two files together, or move the .json file away."
+            )
+        return Stored(path, copy.with_sidecar(sidecar) if sidecar else copy, sheet, sidecar)
+    if sidecar:
+        return Stored(path, Copy.of_sidecar(sidecar), sheet, sidecar)
+    if name := SessionName.of(path):
+        return Stored(
+            path, Copy(name.participant, name.session, "", rehearsal=name.rehearsal), sheet
+        )
+    raise NotASession(f"{path} has no trials and no sidecar, so it cannot be told whose it is.")
+
+
+def read_set_aside(csv: Path, sidecar: Path) -> Copy:
+    """Which session some files are of that lie under names that no command reads."""
+    if copy := _copy_in(_session_sheet(csv)):
+        return copy
+    return Copy.of_sidecar(read_sidecar_file(sidecar))
+
+
+def _session_sheet(path: Path) -> Sheet:
+    sheet = read_sheet(path, lambda name: bool(name))
+    needed = _NEEDED if SessionName.of(path) or sidecar_path(path).exists() else TRIAL_COLUMNS
+    if lacking := [name for name in needed if name not in sheet.columns]:
+        raise NotASession(
+            f"{path} is not a session's CSV: it has no column '{lacking[0]}'. Name the file that "
+            "the task wrote, or restore it."
+        )
+    return sheet
+
+
+def _copy_in(sheet: Sheet) -> Copy | None:
+    trials = np.flatnonzero(np.isfinite(_numbers(sheet, "trial")))
+    if not len(trials):
+        return None
+    if any(len(sheet.columns[name].distinct(trials)) > 1 for name in ("participant", "session")):
+        raise NotASession(f"{sheet.path} holds several sessions. Name one session's own CSV.")
+    row = {name: column.cell(trials[0]) for name, column in sheet.columns.items()}
+    content = (_numbers(sheet, name) for name in ("trial", "rt_s", "seed", "onset_s"))
+    return Copy.of_cells(row, Fingerprint.of(*content), len(trials))
+
+
+def _numbers(sheet: Sheet | None, column: str) -> np.ndarray:
+    if sheet is None or column not in sheet.columns:
+        return np.full(len(sheet.rows) if sheet else 0, np.nan)
+    flags = {"true": 1.0, "false": 0.0}
+    return sheet.columns[column].map(lambda cell: flags.get(cell.lower(), number(cell)), float)

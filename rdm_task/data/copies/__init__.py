@@ -1,0 +1,21 @@
+"""Which files hold the same session, what its ID is now, and whether it may be used."""
+
+from rdm_task.data.copies.copy import Copy, Decision
+from rdm_task.data.copies.erasure import is_erasure, read_erasure
+from rdm_task.data.copies.fingerprint import Fingerprint
+from rdm_task.data.copies.outputs import outputs_holding, remember_output
+from rdm_task.data.copies.sessions import Session, clashes, refuse_clashes, settle
+
+__all__ = [
+    "Copy",
+    "Decision",
+    "Fingerprint",
+    "Session",
+    "clashes",
+    "is_erasure",
+    "outputs_holding",
+    "read_erasure",
+    "refuse_clashes",
+    "remember_output",
+    "settle",
+]

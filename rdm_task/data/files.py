@@ -1,0 +1,64 @@
+"""The files that make up a session, and the lock that keeps other processes off them."""
+
+import glob
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from rdm_task.common.errors import UserError
+from rdm_task.data.names import SessionName, id_digest
+
+
+def sidecar_path(csv_path: Path) -> Path:
+    return csv_path.with_suffix(".json")
+
+
+def frames_path(csv_path: Path) -> Path:
+    return csv_path.with_suffix(".frames.jsonl")
+
+
+def events_path(csv_path: Path) -> Path:
+    return csv_path.with_suffix(".events.jsonl")
+
+
+def crash_path(csv_path: Path) -> Path:
+    return csv_path.with_suffix(".crash.log")
+
+
+def session_files(csv_path: Path) -> list[Path]:
+    """Those that exist, with any changed CSV that was set aside while the session ran."""
+    companions = (sidecar_path, frames_path, events_path, crash_path)
+    files = [csv_path, *(path_of(csv_path) for path_of in companions)]
+    found = sorted(csv_path.parent.glob(f"{glob.escape(csv_path.name)}.found*"))
+    return [file for file in files if file.exists()] + found
+
+
+def moved_with(file: Path, old_csv: Path, new_csv: Path) -> Path:
+    """Where one of a session's files belongs when its CSV gets another path."""
+    return new_csv.with_name(new_csv.stem + file.name[len(old_csv.stem) :])
+
+
+@contextmanager
+def claim(folder: Path, name: SessionName) -> Iterator[Path]:
+    """Keep other processes off a session, and give its CSV's path. A kill frees the lock."""
+    nameless = name._replace(participant=id_digest(name.participant))
+    lock = FileLock(nameless.csv_path(folder / ".locks").with_suffix(".lock"), blocking=False)
+    try:
+        (folder / ".locks").mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise UserError(
+            f"Session {name.session} of participant {name.participant} is running in another "
+            "window. Finish it there, or use another ID."
+        ) from None
+    except OSError as error:
+        raise UserError(
+            f"The data folder {folder} cannot be written ({error.strerror}). "
+            "Free some space, or choose another with --data."
+        ) from error
+    try:
+        yield name.csv_path(folder)
+    finally:
+        lock.release()
