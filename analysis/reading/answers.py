@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from analysis.reading import cells
+from analysis.trials import cells
 from analysis.reading.roles import missing_role
 from analysis.reading.source import Source
 from rdm_task.common.errors import UserError

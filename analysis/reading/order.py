@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.reading import cells
+from analysis.trials import cells
 from analysis.reading.source import Source
 
 

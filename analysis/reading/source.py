@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from analysis.reading import cells
+from analysis.trials import cells
 from analysis.reading.options import ReadOptions
 from rdm_task.common.errors import UserError
 from rdm_task.common.sheets import Column, Sheet

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.reading import answers, cells
+from analysis.reading import answers
+from analysis.trials import cells
 from analysis.reading.options import ReadOptions
 from analysis.reading.order import order_survives, trial_numbers
 from analysis.reading.roles import assign_roles, column_named, is_usual, looks_like_trials

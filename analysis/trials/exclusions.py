@@ -1,30 +1,46 @@
-"""Who is analysed: the paper keeps those at least 85% correct at the highest coherence."""
+"""Who is analysed: those who meet the design's criterion on their own easiest trials."""
 
 import numpy as np
 import pandas as pd
 
 from analysis.trials.timeline import Timeline, group_means
-from rdm_task.design.criterion import CRITERION
+from rdm_task.common.errors import UserError
+
+ENOUGH_ANSWERS = 10
+"""An easiest level is judged by itself if it has this many answers, or one in this many."""
+WIDENED_ANSWERS = 20
+"""Otherwise the next easiest are added, up to this many answers or a third of all."""
 
 
-def participants_table(trials: pd.DataFrame, min_accuracy: float = CRITERION) -> pd.DataFrame:
-    """Each participant's accuracy on answered trials at the highest coherence, and the verdict."""
-    line = Timeline.of(trials)
-    top = line.coherence.max(initial=0)
+def participants_table(trials: pd.DataFrame, min_accuracy: float | None = None) -> pd.DataFrame:
+    """Each participant's accuracy on their own easiest trials, and the verdict.
+
+    Parameters
+    ----------
+    min_accuracy
+        From 0, which excludes nobody, to 1. By default it is the design's, from the table's column
+        `criterion`. A table without that column excludes nobody.
+    """
+    line = Timeline.of(trials, pool_conditions=True)
+    criterion = _criteria(line, min_accuracy)
     scored = line.answered & ~np.isnan(line.correct)
-    accuracy = group_means(line.correct, line.person, scored & (line.coherence == top))
-    answers = np.bincount(line.person, line.answered).astype(int)
+    judged = _easiest(line, scored)
+    accuracy = group_means(line.correct, line.person, judged)
+    n_answered = np.bincount(line.person, line.answered).astype(int)
+    n_scored = np.bincount(line.person, scored)
+    saw_easiest = np.bincount(line.person, scored & (line.level == len(line.levels) - 1)) > 0
 
-    def reason(share: float, count: int) -> str:
-        if not count:
+    def reason(person: int) -> str:
+        if not n_answered[person]:
             return "no answered trials"
-        if min_accuracy and np.isnan(share):
-            return f"no answer at the highest coherence, {top:g}"
-        if share < min_accuracy - 1e-12:
-            return f"{share:.1%} correct at coherence {top:g}, under {100 * min_accuracy:g}%"
+        if criterion[person] and n_scored[person] < ENOUGH_ANSWERS and not saw_easiest[person]:
+            return "too few answers to judge their accuracy"
+        if accuracy[person] < criterion[person] - 1e-12:
+            where = _levels_in_words(line, judged & (line.person == person))
+            return f"{accuracy[person]:.1%} correct{where}, under {100 * criterion[person]:g}%"
         return ""
 
-    reasons = list(map(reason, accuracy, answers))
+    reasons = [reason(person) for person in range(len(line.names))]
     return pd.DataFrame(
         {
             "participant": line.names,
@@ -32,14 +48,53 @@ def participants_table(trials: pd.DataFrame, min_accuracy: float = CRITERION) ->
             "top_accuracy": accuracy,
             "included": [int(not why) for why in reasons],
             "reason": reasons,
-            "n_answered": answers,
+            "n_answered": n_answered,
         }
     )
 
 
-def included_trials(trials: pd.DataFrame, min_accuracy: float = CRITERION) -> pd.DataFrame:
-    """The trials of the participants who meet the criterion."""
-    table = participants_table(trials, min_accuracy)
-    return trials[
-        trials["participant"].astype(str).isin(table["participant"][table["included"] == 1])
-    ]
+def included_trials(trials: pd.DataFrame, min_accuracy: float | None = None) -> pd.DataFrame:
+    """The trials of the participants who meet the criterion, as in `participants_table`."""
+    return trials_of(trials, participants_table(trials, min_accuracy))
+
+
+def trials_of(trials: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
+    """The trials of those whom a `participants_table` includes."""
+    included = people["participant"][people["included"] == 1]
+    return trials[trials["participant"].astype(str).isin(included)]
+
+
+def _criteria(line: Timeline, min_accuracy: float | None) -> np.ndarray:
+    """The accuracy that each person must reach."""
+    if min_accuracy is None:
+        if "criterion" not in line.source:
+            return np.zeros(len(line.names))
+        stated = pd.to_numeric(line.source["criterion"], errors="coerce").iloc[line.row]
+        return stated.where(stated.between(0, 1), 0).groupby(line.person).max().to_numpy()
+    if not 0 <= min_accuracy <= 1:
+        raise UserError(f"--min-accuracy takes a share from 0 to 1, not {min_accuracy:g}.")
+    if min_accuracy and line.answered.any() and not line.has_correct:
+        raise UserError("These trials have no right answers, so leave out --min-accuracy.")
+    return np.full(len(line.names), min_accuracy)
+
+
+def _easiest(line: Timeline, scored: np.ndarray) -> np.ndarray:
+    """The answers that each person is judged on. A staircase's are left to those without levels."""
+    on_level = scored & ~np.isnan(line.own_level)
+    scored = np.where(np.bincount(line.person, on_level)[line.person] > 0, on_level, scored)
+    ease = pd.Series(np.where(scored, line.coherence, np.nan)).groupby(line.person)
+    n_easier = ease.rank(method="min", ascending=False).to_numpy() - 1
+    n_scored = np.bincount(line.person, scored)
+    n_at_top = np.bincount(line.person, n_easier == 0)
+    is_enough = n_at_top >= np.minimum(ENOUGH_ANSWERS, n_scored // ENOUGH_ANSWERS)
+    wanted = np.where(is_enough, 1, np.minimum(WIDENED_ANSWERS, n_scored // 3))
+    return n_easier < wanted[line.person]
+
+
+def _levels_in_words(line: Timeline, rows: np.ndarray) -> str:
+    if line.difficulty.column is None:
+        return ""
+    hardest, easiest = line.level[rows].min(), line.level[rows].max()
+    label = line.difficulty.labels[hardest]
+    named = f"{label:g}" if isinstance(label, float) else label
+    return f" at {line.difficulty.column} {named}" + (" and easier" if hardest < easiest else "")

@@ -5,8 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis.effort.rules import STATE_ROWS
-from analysis.trials.timeline import Timeline, group_means, places_in_runs
+from analysis.trials.order import places_in_runs
+from analysis.trials.timeline import Timeline, group_means
+
+STATE_ROWS = 8
+"""The rows of the array in which a threshold rule keeps what it remembers."""
 
 
 class History:

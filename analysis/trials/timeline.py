@@ -1,4 +1,4 @@
-"""One condition's trials as arrays, in the order in which they happened."""
+"""Trials as arrays, in the order in which they happened."""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.trials.difficulty import Difficulty, ranked
+from analysis.trials.order import changes, in_order, places_in_runs
+from analysis.trials.table import signs, validated
 from rdm_task.common.errors import UserError
 
-REQUIRED = ("participant", "coherence", "correct", "rt_s")
 MOST_BANDS = 12
 
 
@@ -18,6 +20,12 @@ class Timeline:
     """Every array but `names` has an entry for each trial, bought and missed ones included."""
 
     names: np.ndarray
+    source: pd.DataFrame
+    """The validated table, in its own order. `table` is in ours."""
+    ranks: Difficulty | None
+    """What each rank stands for, where `coherence` holds ranks."""
+    row: np.ndarray
+    """An index into `source`."""
     person: np.ndarray
     """An index into `names`, never falling."""
     session: np.ndarray
@@ -28,6 +36,7 @@ class Timeline:
     """Whether the entry before is the trial that came just before, with or without a break."""
     after_break: np.ndarray
     coherence: np.ndarray
+    """Larger is easier. Where the data has no coherence, it is the level's rank, from 1."""
     correct: np.ndarray
     """1, 0, or NaN where there is no right answer or no answer."""
     rt_s: np.ndarray
@@ -40,57 +49,85 @@ class Timeline:
     deadline_s: np.ndarray
 
     @classmethod
-    def of(cls, trials: "pd.DataFrame | Timeline") -> "Timeline":
-        """From a table with at least participant, coherence, correct and rt_s."""
+    def of(cls, trials: "pd.DataFrame | Timeline", pool_conditions: bool = False) -> "Timeline":
+        """From any table that `validated` accepts. Practice is left out."""
         if isinstance(trials, Timeline):
             return trials
-        _check(trials)
-        if "practice" in trials:
-            trials = trials[trials["practice"].ne(1)]
+        table = validated(trials)
+        if "practice" in table and table["practice"].any():
+            table = table[~table["practice"]]
+        if not pool_conditions and "condition" in table and table["condition"].nunique() > 1:
+            raise UserError(
+                "The table mixes conditions. Analyse each: trials.groupby('condition')."
+            )
+        order = in_order(table)
 
         def column(name: str, default: Any, dtype: Any = float) -> np.ndarray:
-            if name not in trials:
-                return np.full(len(trials), default, dtype)
-            return trials[name].to_numpy(dtype, na_value=default)
+            if name not in table:
+                return np.full(len(table), default, dtype)
+            return table[name].to_numpy(dtype)[order.rows]
 
-        person, names = pd.factorize(trials["participant"].astype(str), sort=True)
-        session, block = (
-            pd.factorize(trials[name], sort=True)[0] if name in trials else np.zeros_like(person)
-            for name in ("session", "block")
-        )
-        trial = column("trial", np.nan) if "trial" in trials else np.zeros(len(trials))
-        order = np.lexsort((trial, session, person))
-        new_session = changes(person[order]) | changes(session[order])
-        if "trial" in trials and not (new_session | changes(trial[order])).all():
-            order = np.lexsort((trial, block, session, person))  # it restarts in each block
-        new_block = changes(block[order])
-        trial = trial[order] if "trial" in trials else places_in_runs(new_session) + 1
-        step = np.diff(trial, prepend=np.nan)
-        if ((step == 0) & ~new_session & ~new_block).any():
-            raise UserError("Trial numbers repeat. Add a session or block column that parts them.")
-        correct = column("correct", np.nan)
-        response, direction = _side(trials, "response"), _side(trials, "direction")
-        direction = np.where(direction == 0, response * np.nan_to_num(2 * correct - 1), direction)
+        correct, rt_s = column("correct", np.nan), column("rt_s", np.nan)
+        coherence, ranks = column("coherence", 1), None
+        if "coherence" not in table and "difficulty" in table:
+            coherence, ranks = ranked(table["difficulty"].iloc[order.rows], correct, rt_s)
+        elif "coherence" not in table:
+            ranks = Difficulty("single", np.array(["all"], object))
+        response, direction = (signs(table, name)[order.rows] for name in ("response", "direction"))
+        implied_direction = response * np.nan_to_num(2 * correct - 1)
+        is_next = np.diff(order.trial, prepend=np.nan) == 1
         return cls(
-            names=np.asarray(names, dtype=object),
-            person=person[order],
-            session=np.cumsum(new_session) - 1,
-            session_name=column("session", 1, object)[order],
-            trial=trial,
-            follows=(step == 1) & ~new_session & column("ordered", True, bool)[order],
-            after_break=column("after_break", False, bool)[order] | new_block,
-            coherence=np.abs(column("coherence", np.nan))[order],
-            correct=correct[order],
-            rt_s=column("rt_s", np.nan)[order],
-            response=response[order],
-            direction=direction[order],
-            boosted=column("boosted", False, bool)[order],
-            boosts_held=column("boosts_held", np.nan)[order],
-            deadline_s=column("deadline_s", np.nan)[order],
+            names=order.names,
+            source=table,
+            ranks=ranks,
+            row=order.rows,
+            person=order.person,
+            session=np.cumsum(order.new_session) - 1,
+            session_name=column("session", 1, object),
+            trial=order.trial,
+            follows=is_next & ~order.new_session & column("ordered", True, bool),
+            after_break=column("after_break", False, bool) | order.new_block,
+            coherence=coherence,
+            correct=correct,
+            rt_s=rt_s,
+            response=response,
+            direction=np.where(direction == 0, implied_direction, direction),
+            boosted=column("boosted", False, bool),
+            boosts_held=column("boosts_held", np.nan),
+            deadline_s=column("deadline_s", np.nan),
         )
 
     def __len__(self) -> int:
         return len(self.person)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Every column, with row i for entry i of the arrays."""
+        return self.source.iloc[self.row].reset_index(drop=True)
+
+    @cached_property
+    def difficulty(self) -> Difficulty:
+        if self.ranks is None:
+            return Difficulty("coherence", self.levels)
+        return replace(self.ranks, labels=self.ranks.labels[self.levels.astype(int) - 1])
+
+    @property
+    def ordered(self) -> bool:
+        """False where the order of the trials is lost, so that nothing may rest on it."""
+        return "ordered" not in self.source or self._any("ordered")
+
+    @property
+    def order_assumed(self) -> bool:
+        """Whether the order was taken from the rows, for want of trial numbers."""
+        return self.ordered and ("trial" not in self.source or self._any("order_assumed"))
+
+    @property
+    def has_correct(self) -> bool:
+        """False for a task with no right answers."""
+        return not np.isnan(self.correct).all()
+
+    def _any(self, flag: str) -> bool:
+        return flag in self.source and bool(self.source[flag].to_numpy()[self.row].any())
 
     @cached_property
     def answered(self) -> np.ndarray:
@@ -126,45 +163,52 @@ class Timeline:
         size = np.maximum(np.maximum(sizes, int(np.median(sizes))) // 4, 1)[self.session]
         return np.where(place < 4 * size, place // size + 1, 0)
 
+    @cached_property
+    def own_level(self) -> np.ndarray:
+        """The column `level`, where it numbers each person's own coherences; otherwise NaN."""
+        if self.ranks or "level" not in self.source:
+            return np.full(len(self), np.nan)
+        level = pd.to_numeric(self.table["level"], errors="coerce").to_numpy(float)
+        steps = pd.DataFrame({"session": self.session, "level": level, "coherence": self.coherence})
+        steps = steps.dropna().drop_duplicates().sort_values(["session", "level"])
+        within = steps.diff()[steps["session"].duplicated()]
+        rises = (within["level"] > 0).all() and (within["coherence"] >= 0).all()
+        return level if rises and within["coherence"].any() else np.full(len(self), np.nan)
+
+    def on_levels(self) -> "Timeline":
+        """The trials that have an `own_level`, each at its level's mean coherence over people.
+
+        People who ran their own coherences can then be pooled. With no such levels, all trials.
+        """
+        has_level = ~np.isnan(self.own_level)
+        if not has_level.any():
+            return self
+        line = self.of_rows(has_level)
+        shared = pd.Series(line.coherence).groupby(self.own_level[has_level]).transform("mean")
+        coherence = shared.to_numpy().round(4)
+        source = line.table.assign(coherence=coherence)
+        return replace(line, source=source, row=np.arange(len(line)), coherence=coherence)
+
     def previous(self, values: np.ndarray, missing: Any = np.nan) -> np.ndarray:
         """Each trial's predecessor's value."""
         return np.where(self.follows, np.roll(values, 1), missing)
 
     def of_people(self, chosen: np.ndarray) -> "Timeline":
         """The trials of the participants for whom `chosen` is true."""
-        rows = chosen[self.person]
-        arrays = {field.name: getattr(self, field.name)[rows] for field in fields(self)[1:]}
-        arrays["person"] = (np.cumsum(chosen) - 1)[arrays["person"]]
+        return self.of_rows(chosen[self.person])
+
+    def of_rows(self, chosen: np.ndarray) -> "Timeline":
+        """The chosen trials. One that is left out leaves a gap in the history."""
+        per_trial = (field.name for field in fields(self) if field.name not in _NOT_PER_TRIAL)
+        arrays = {name: getattr(self, name)[chosen] for name in per_trial}
+        present = np.bincount(arrays["person"], minlength=len(self.names)) > 0
+        arrays["person"] = (np.cumsum(present) - 1)[arrays["person"]]
         arrays["session"] = np.cumsum(changes(arrays["session"])) - 1
-        return replace(self, names=self.names[chosen], **arrays)
+        arrays["follows"] = self.previous(chosen, False)[chosen]
+        return replace(self, names=self.names[present], **arrays)
 
 
-def _side(trials: pd.DataFrame, name: str) -> np.ndarray:
-    if name not in trials:
-        return np.zeros(len(trials))
-    return trials[name].eq("right").to_numpy(float) - trials[name].eq("left").to_numpy(float)
-
-
-def _check(trials: pd.DataFrame) -> None:
-    if missing := [name for name in REQUIRED if name not in trials]:
-        raise UserError(f"The table lacks {', '.join(missing)}. analysis.read_trials maps names.")
-    if "condition" in trials and trials["condition"].nunique() > 1:
-        raise UserError("The table mixes conditions. Analyse each: trials.groupby('condition').")
-    if not trials["coherence"].abs().le(1).all() or trials["rt_s"].le(0).any():
-        raise UserError("Each trial needs a coherence from 0 to 1, and an RT above 0 or none.")
-    if not trials["correct"].dropna().isin([0, 1]).all():
-        raise UserError("correct must be 1, 0 or missing. analysis.read_trials takes other codes.")
-
-
-def changes(values: np.ndarray) -> np.ndarray:
-    """True for the first entry, and wherever a value differs from the one before."""
-    return np.concatenate([np.ones(min(len(values), 1), bool), values[1:] != values[:-1]])
-
-
-def places_in_runs(starts: np.ndarray) -> np.ndarray:
-    """0 at each true entry, counting up from there."""
-    index = np.arange(len(starts))
-    return index - np.maximum.accumulate(np.where(starts, index, 0))
+_NOT_PER_TRIAL = ("names", "source", "ranks")
 
 
 def group_means(values: np.ndarray, groups: np.ndarray, where: np.ndarray) -> np.ndarray:
