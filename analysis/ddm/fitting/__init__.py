@@ -1,0 +1,1 @@
+"""Maximum-likelihood fits, one for each participant and model."""

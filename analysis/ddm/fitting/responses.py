@@ -1,0 +1,79 @@
+"""Which trials have a likelihood term, and which bound each of them reached."""
+
+import numpy as np
+
+from analysis.common.errors import Unsupported
+from analysis.ddm.diffusion import Diffusion
+from analysis.ddm.kernels.interface import Responses
+from analysis.trials.history import History
+from analysis.trials.timeline import Timeline
+
+MIN_TRIALS = 10
+
+
+def waited(line: Timeline) -> np.ndarray:
+    """The trials on which no answer was allowed until the dots had ended."""
+    if "answer_waited" not in line.table:
+        return np.zeros(len(line), bool)
+    return line.table["answer_waited"].to_numpy(float, na_value=0) == 1
+
+
+def usable_history(line: Timeline, longest_rt_s: float) -> History:
+    """Of the participants who have enough answers for a fit."""
+    history, free = History(line, longest_rt_s), ~waited(line)
+    if len(line) and not free.any():
+        raise Unsupported(
+            "The answer had to wait until the dots had ended, so an RT does not show when the "
+            "decision was made. A diffusion model of RTs does not apply, and none was fitted."
+        )
+    enough = np.bincount(line.person, history.timed & free, len(line.names)) >= MIN_TRIALS
+    if not enough.any():
+        raise Unsupported(f"No participant has the {MIN_TRIALS} answers that a fit needs.")
+    return history if enough.all() else History(line.of_people(enough), longest_rt_s)
+
+
+def likelihood_rows(history: History) -> np.ndarray:
+    """The timeline's entries that are a freely timed answer or a missed deadline."""
+    line = history.timeline
+    missed = ~line.answered & ~line.boosted & ~np.isnan(line.deadline_s)
+    return np.flatnonzero((history.timed | missed) & ~waited(line))
+
+
+def is_by_side(line: Timeline, model: Diffusion) -> bool:
+    """Whether the upper bound is the response `right`. Otherwise it is the correct answer."""
+    return model.fits_start or not line.has_correct
+
+
+def drift_signs(line: Timeline, rows: np.ndarray, by_side: bool) -> np.ndarray:
+    """1 where the drift is towards the upper bound, -1 the lower, and 0 with no right answer."""
+    if not line.has_correct:
+        return np.ones(len(rows))
+    if by_side:
+        # A miss may have no known direction. Its chance hardly depends on that, but does on speed.
+        unknown = ~line.answered[rows] & (line.direction[rows] == 0)
+        return np.where(unknown, 1.0, line.direction[rows])
+    return np.where(np.isnan(line.correct[rows]) & line.answered[rows], 0.0, 1.0)
+
+
+def responses_of(
+    line: Timeline, rows: np.ndarray, model: Diffusion
+) -> tuple[Responses, np.ndarray]:
+    """The responses, and the end of each participant's range of lapses."""
+    person, missed = line.person[rows], ~line.answered[rows]
+    rt_s = np.where(missed, line.deadline_s[rows], line.rt_s[rows])
+    edges = np.searchsorted(person, np.arange(len(line.names) + 1))
+
+    upper = line.correct[rows] == 1
+    if is_by_side(line, model):
+        if not line.response[rows[~missed]].all():
+            raise Unsupported(
+                "A starting point needs each trial's response, as left or right. If the responses "
+                "have other names, say with --right which one is the upper bound."
+            )
+        upper = line.response[rows] > 0
+
+    longest_s = np.maximum.reduceat(rt_s * ~missed, edges[:-1])
+    range_s = np.full(len(longest_s), model.lapse_range_s or longest_s, float)
+    could_be_lapse = (rt_s <= range_s[person]) & ~missed
+    lapse_density = np.where(could_be_lapse, model.lapse_rate / (2 * range_s[person]), 0)
+    return Responses(edges, rt_s, upper, missed, lapse_density, model.lapse_rate), range_s

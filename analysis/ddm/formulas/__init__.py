@@ -1,0 +1,1 @@
+"""Formulas: from their text, through the columns of the data, to design matrices."""

@@ -1,0 +1,1 @@
+"""What fits say: effects, cells, comparisons, predictions and the check of the fit."""
