@@ -10,16 +10,20 @@ from analysis.ddm.fitting.fits import Fit, Profiled, fit
 from analysis.ddm.fitting.newton import best_of
 from analysis.ddm.fitting.problem import Problem
 from analysis.ddm.parameters import BOUND, Coefficient
+from analysis.ddm.results.cells import cells_table
+from analysis.ddm.results.check import check_table
+from analysis.ddm.results.comparison import comparison_table
+from analysis.ddm.results.effects import effects_table
 from analysis.ddm.results.predictions import predictions
+from analysis.effort.choice import ModelChoice
 from analysis.effort.models import (
     GAMMA,
     MEMORY_LIMITS,
     Model,
     as_model,
-    as_models,
-    default_models,
 )
 from analysis.trials.timeline import Timeline
+from rdm_task.common.errors import UserError
 
 if TYPE_CHECKING:
     from analysis.ddm.posterior.sampling import Posterior
@@ -69,15 +73,15 @@ def _with_memory(first: Fit, model: Model) -> Fit:
     return Fit(problem, estimates, values, Profiled("memory", memory, at_limit, wider))
 
 
-def timeline_for(trials: pd.DataFrame, models: Sequence[Model]) -> Timeline:
+def timeline_for(trials: pd.DataFrame, choice: ModelChoice) -> Timeline:
     """Conditions are fitted together if a formula tells them apart."""
-    return Timeline.of(trials, pool_conditions=any("condition" in m.columns for m in models))
+    return Timeline.of(trials, pool_conditions="condition" in choice.columns)
 
 
 def fit_each(trials: pd.DataFrame, models: Sequence[str | Model] | None) -> list[Fit]:
-    declared = as_models(models or [])
-    line = timeline_for(trials, declared)
-    return [fit_model(line, model) for model in declared or default_models(line)]
+    choice = ModelChoice.of(models)
+    line = timeline_for(trials, choice)
+    return [fit_model(line, model) for model in choice.for_data(line)]
 
 
 def fits_table(fits: Sequence[Fit]) -> pd.DataFrame:
@@ -103,6 +107,55 @@ def fit_models(trials: pd.DataFrame, models: Sequence[str | Model] | None = None
     return fits_table(fit_each(trials, models))
 
 
+def fit_effects(trials: pd.DataFrame, models: Sequence[str | Model]) -> pd.DataFrame:
+    """Fit the models, and test each term of their formulas across participants.
+
+    Returns
+    -------
+    DataFrame
+        A row for each model, parameter and term, with the mean `estimate`, its 95% interval and
+        `p`. An effect on the bound is a log ratio.
+    """
+    return effects_table(fit_each(trials, models))
+
+
+def fit_cells(trials: pd.DataFrame, models: Sequence[str | Model]) -> pd.DataFrame:
+    """Fit the models, and give each parameter's mean in each cell, in natural units."""
+    return cells_table(fit_each(trials, models))
+
+
+def fit_comparison(
+    trials: pd.DataFrame, models: Sequence[str | Model] | None = None
+) -> pd.DataFrame:
+    """Fit the models, and give each one's summed BIC and how many participants it fits best."""
+    return comparison_table(fit_each(trials, models))
+
+
+def fit_check(
+    trials: pd.DataFrame,
+    models: Sequence[str | Model] | None = None,
+    seed: int = 0,
+    by: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Fit the models, and set each cell's accuracy and RT quantiles against their predictions.
+
+    Parameters
+    ----------
+    by
+        Columns that divide the cells, beside the difficulty and the models' own factors.
+
+    Returns
+    -------
+    DataFrame
+        A row for each model, cell and statistic. `misfit` is 1 where the observed value lies
+        outside the predictive interval.
+    """
+    fits = fit_each(trials, models)
+    if unknown := [name for name in by if name not in trials]:
+        raise UserError(f"The table has no column '{unknown[0]}' to divide the cells by.")
+    return check_table(fits, seed, by)
+
+
 def fit_thresholds(trials: pd.DataFrame, model: str | Model = "hierarchical") -> pd.DataFrame:
     """Fit a model, and give its bound on each trial."""
     (found,) = fit_each(trials, [model])
@@ -124,4 +177,4 @@ def sample_posterior(
     from analysis.ddm.posterior.sampling import posterior_of  # the sampler is slow to load
 
     declared = as_model(model)
-    return posterior_of(fit(timeline_for(trials, [declared]), declared), seed, draws)
+    return posterior_of(fit(timeline_for(trials, ModelChoice([declared])), declared), seed, draws)

@@ -9,7 +9,6 @@ from analysis.ddm.diffusion import Diffusion
 from analysis.ddm.parameters import BOUND, Coefficient, Prior
 from analysis.effort import rules
 from analysis.trials.history import History
-from analysis.trials.timeline import Timeline
 from rdm_task.common.errors import UserError
 from rdm_task.design import Condition
 
@@ -119,10 +118,3 @@ def design_model(design: Condition | None) -> Model | None:
     if design is None or design.model is None:
         return None
     return Model(DESIGN_MODEL, **design.model.options())
-
-
-def default_models(line: Timeline, design: Condition | None = None) -> list[Model]:
-    """The design's own model beside the simplest one; or the usual ones that the data allows."""
-    if (own := design_model(design)) is not None:
-        return [own, MODELS["simple"]]
-    return [MODELS[name] for name in USUAL_MODELS if line.ordered or not MODELS[name].needs_order]

@@ -66,10 +66,7 @@ def _read(text: str) -> Formula:
     if not formula.terms:
         raise FormulaError("no term is left. Write 1 for one value on every trial.")
     if outcomes := [name for name in formula.current if name in OUTCOMES]:
-        raise FormulaError(
-            f"{outcomes[0]} is an outcome of the same trial, so it cannot explain that trial's "
-            f"decision. Remove it, or use the trial before's: previous({outcomes[0]})."
-        )
+        raise FormulaError.of_outcome(outcomes[0])
     if "participant" in formula.all_columns:
         raise FormulaError("each participant has their own parameters already. Remove participant.")
     return formula

@@ -1,0 +1,111 @@
+"""Each term's mean across participants, and its test."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from analysis.behaviour.inference import Estimate
+from analysis.ddm.fitting.fits import Fit
+from analysis.ddm.formulas.coding import Column
+from analysis.ddm.parameters import DRIFT, EXTRAS, START, Coefficient
+from analysis.ddm.results.population import population_means
+
+Kind = Literal["level", "within", "between", "history"]
+
+COLUMNS = [
+    *("model", "parameter", "term", "kind", "estimate", "ci_low", "ci_high", "p", "p_holm"),
+    *("t", "df", "n_participants", "n_flagged"),
+]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One term of one parameter, on the link's scale."""
+
+    coefficient: Coefficient
+    term: str
+    pieces: Column | None
+    """The term's variables; None for a covariate that no formula gave."""
+    kind: Kind
+    """A `level` is a value of the parameter, and not a difference."""
+    estimate: Estimate
+    n_participants: int
+    n_flagged: int
+    """Of those, how many have an estimate that is on a limit or not identified."""
+
+
+def effects_of(fit: Fit) -> list[Effect]:
+    problem, design = fit.problem, fit.problem.design
+    covariates = {each.coefficient: each for each in design.covariates}
+    effects = []
+    for index, coefficient in enumerate(problem.coefficients):
+        if coefficient.parameter in EXTRAS:
+            continue
+        between, values = problem.between[coefficient.name], fit.known[:, index]
+        if len(values) == 1:
+            estimates = [Estimate.with_error(values[0], fit.standard_errors[0, index], np.inf)]
+        else:
+            estimates = population_means(between.to_numpy(), values, np.eye(between.shape[1]))
+        counted = ~np.isnan(values)
+        flagged = counted & (fit.at_limit | fit.not_identified)[:, index]
+        for term, estimate in zip(between, estimates, strict=True):
+            covariate = covariates.get(coefficient)
+            pieces = None if covariate is None else (*covariate.within, *covariate.between[term])
+            kind = _kind(fit, pieces)
+            tested = _tested_level(coefficient, estimate) if kind == "level" else estimate
+            effects.append(
+                Effect(coefficient, term, pieces, kind, tested, counted.sum(), flagged.sum())
+            )
+    return effects
+
+
+def _kind(fit: Fit, pieces: Column | None) -> Kind:
+    if pieces is None or any(piece.predictor.variable.previous for piece in pieces):
+        return "history"
+    compared = [piece.predictor for piece in pieces if not piece.is_indicator]
+    if not compared:
+        return "level"
+    return "between" if fit.problem.design.group_predictors & set(compared) else "within"
+
+
+def _tested_level(coefficient: Coefficient, estimate: Estimate) -> Estimate:
+    """A drift is tested against 0 and a start against midway. Other levels have no null value."""
+    if coefficient.parameter is DRIFT:
+        return estimate
+    if coefficient.parameter is START and estimate.value:
+        return estimate._replace(t=estimate.t * (estimate.value - 0.5) / estimate.value)
+    return estimate._replace(t=np.nan)
+
+
+def holm_corrected(effects: Sequence[Effect]) -> np.ndarray:
+    """Each p value, allowing for the model's other differences. NaN for a level."""
+    p = np.array([np.nan if each.kind == "level" else each.estimate.p for each in effects])
+    order = np.argsort(p)[: np.isfinite(p).sum()]
+    p[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return p
+
+
+def effects_table(fits: Sequence[Fit]) -> pd.DataFrame:
+    """A row for each model, parameter and term. The bound's are logarithms."""
+    rows = []
+    for fit in fits:
+        effects = effects_of(fit)
+        for effect, p_holm in zip(effects, holm_corrected(effects), strict=True):
+            rows.append(
+                {
+                    "model": fit.name,
+                    "parameter": effect.coefficient.parameter.name,
+                    "term": effect.term,
+                    "kind": effect.kind,
+                    **effect.estimate.columns("estimate"),
+                    "p_holm": p_holm,
+                    "t": effect.estimate.t,
+                    "df": effect.estimate.df,
+                    "n_participants": effect.n_participants,
+                    "n_flagged": effect.n_flagged,
+                }
+            )
+    return pd.DataFrame(rows, columns=COLUMNS)
