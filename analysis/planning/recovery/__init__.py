@@ -1,0 +1,1 @@
+"""Which parameters, effects and models the user's own trials can tell apart."""
