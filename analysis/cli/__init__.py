@@ -3,11 +3,11 @@
 import gc
 from collections.abc import Sequence
 
-from analysis.cli import export, planning, report
+from analysis.cli import export, planning, recover, report
 from rdm_task.common.command import new_app, run_app
 
 app = new_app("Analyse random-dot-motion sessions, and plan new studies.")
-for group in (report, planning, export):
+for group in (report, recover, planning, export):
     app.add_typer(group.commands)
 
 
