@@ -10,9 +10,14 @@ from .effort.adaptation.conclusion import Adaptation as Adaptation
 from .effort.adaptation.conclusion import adaptation_test as adaptation_test
 from .effort.boosts import boost_tests as boost_tests
 from .effort.boosts import boosts_table as boosts_table
+from .effort.fitting import fit_cells as fit_cells
+from .effort.fitting import fit_check as fit_check
+from .effort.fitting import fit_comparison as fit_comparison
+from .effort.fitting import fit_effects as fit_effects
 from .effort.fitting import fit_models as fit_models
 from .effort.fitting import fit_predictions as fit_predictions
 from .effort.fitting import fit_thresholds as fit_thresholds
+from .effort.model_file import load_models as load_models
 from .effort.models import MODELS as MODELS
 from .effort.models import Model as Model
 from .effort.paper.comparison import PaperFit as PaperFit
@@ -22,6 +27,8 @@ from .export.hssm import hssm_table as hssm_table
 from .planning.calibration import Calibration as Calibration
 from .planning.calibration import calibrate as calibrate
 from .planning.power import power_table as power_table
+from .planning.recovery.run import Recovery as Recovery
+from .planning.recovery.run import recover as recover
 from .planning.simulation.people import Habits as Habits
 from .planning.simulation.sessions import simulate_sessions as simulate_sessions
 from .planning.simulation.study import simulate_trials as simulate_trials
