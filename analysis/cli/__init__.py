@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from analysis.cli import export, planning, recover, report
 from rdm_task.common.command import new_app, run_app
 
-app = new_app("Analyse random-dot-motion sessions, and plan new studies.")
-for group in (report, recover, planning, export):
-    app.add_typer(group.commands)
+app = new_app(
+    "Analyse random-dot-motion sessions, and plan new studies.",
+    report.commands,
+    recover.commands,
+    planning.commands,
+    export.commands,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

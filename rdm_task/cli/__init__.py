@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from rdm_task.cli import designs, rig, sessions
 from rdm_task.common.command import new_app, run_app
 
-app = new_app("Run and design random-dot-motion experiments.")
-for group in (sessions, designs, rig):
-    app.add_typer(group.commands)
+app = new_app(
+    "Run and design random-dot-motion experiments.",
+    sessions.commands,
+    designs.commands,
+    rig.commands,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

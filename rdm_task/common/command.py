@@ -3,9 +3,10 @@
 import io
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperArgument, TyperCommand
 
 from rdm_task import __version__
 from rdm_task.common.errors import UserError
@@ -14,10 +15,52 @@ CONDITION_HELP = "A condition file, or a bundled name such as experiment1, exper
 ConditionName = Annotated[str, typer.Argument(help=CONDITION_HELP)]
 
 
-def new_app(summary: str) -> typer.Typer:
+class _PlainHelp(TyperCommand):
+    """Help that wraps and never cuts, under headings, and with no Python types in it."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (each for each in self.params if isinstance(each, TyperArgument))
+        return [*map(_argument_name, arguments), "[OPTIONS]"]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            parameter.metavar = parameter.metavar or str(parameter.name).split("_")[-1].upper()
+            if not (record := parameter.get_help_record(ctx)):
+                continue
+            name, meaning = record
+            if isinstance(parameter, TyperArgument):
+                sections["Arguments"].append((_argument_name(parameter), meaning))
+            else:
+                heading = getattr(parameter, "rich_help_panel", None) or "Options"
+                sections.setdefault(heading, []).append((name, meaning))
+        for heading, rows in sections.items():
+            if rows:
+                with formatter.section(heading):
+                    formatter.write_dl(rows)
+
+
+def _argument_name(argument: TyperArgument) -> str:
+    name = (argument.metavar or str(argument.name).upper()).removesuffix("...")
+    name += "" if argument.nargs == 1 else "..."
+    return name if argument.required else f"[{name}]"
+
+
+def new_app(summary: str, *groups: typer.Typer) -> typer.Typer:
+    """A program with the commands of all the groups."""
     app = typer.Typer(
-        help=summary, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"max_content_width": 100},
     )
+    for group in groups:
+        for command in group.registered_commands:
+            command.cls = _PlainHelp
+            command.short_help = (command.callback.__doc__ or "").partition("\n\n")[0]
+            app.registered_commands.append(command)
 
     @app.callback(invoke_without_command=True)
     def _version(
