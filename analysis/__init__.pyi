@@ -5,7 +5,6 @@ from .common.errors import Unsupported as Unsupported
 from .ddm.kernels.first_passage import simulate_wiener as simulate_wiener
 from .ddm.kernels.wiener import wiener_log_density as wiener_log_density
 from .ddm.posterior.sampling import Posterior as Posterior
-from .ddm.posterior.sampling import sample_posterior as sample_posterior
 from .effort.adaptation.conclusion import Adaptation as Adaptation
 from .effort.adaptation.conclusion import adaptation_test as adaptation_test
 from .effort.boosts import boost_tests as boost_tests
@@ -17,6 +16,7 @@ from .effort.fitting import fit_effects as fit_effects
 from .effort.fitting import fit_models as fit_models
 from .effort.fitting import fit_predictions as fit_predictions
 from .effort.fitting import fit_thresholds as fit_thresholds
+from .effort.fitting import sample_posterior as sample_posterior
 from .effort.model_file import load_models as load_models
 from .effort.models import MODELS as MODELS
 from .effort.models import Model as Model
