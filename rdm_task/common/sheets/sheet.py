@@ -1,0 +1,78 @@
+"""A table's columns by name, whatever kind of file held them."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from rdm_task.common.errors import UserError
+from rdm_task.common.sheets import files
+from rdm_task.common.sheets.column import Column, plain_name
+from rdm_task.common.sheets.delimited import read_delimited
+from rdm_task.common.sheets.grid import Grid, Wanted, WorthReading
+from rdm_task.common.sheets.records import read_records
+from rdm_task.common.sheets.workbook import read_workbook
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The named columns of a table, by `plain_name`, and the spreadsheet row of each entry."""
+
+    path: Path
+    header: list[str]
+    columns: dict[str, Column]
+    rows: np.ndarray
+    cut_short: bool
+    """Whether a half-written last line was left out."""
+
+
+def read_sheet(path: Path, wanted: Wanted, worth_reading: WorthReading = lambda _: True) -> Sheet:
+    """Read a table. Its header is the row with the most `wanted` plain names.
+
+    If those are not `worth_reading`, the sheet has a header and nothing else.
+    """
+    files.refuse_unreadable(path)
+    if path.suffix.lower() in files.WORKBOOK_SUFFIXES:
+        grid = read_workbook(path, wanted, worth_reading)
+    elif path.suffix.lower() == ".json":
+        grid = read_records(path, worth_reading)
+    else:
+        grid = read_delimited(path, wanted, worth_reading)
+    columns, rows = grid.columns, grid.rows
+    if (filler := _filler_rows(grid)).any():
+        columns, rows = [column.of_rows(~filler) for column in columns], rows[~filler]
+    header = [cell.strip() for cell in grid.header.cells if cell.strip()]
+    return Sheet(path, header, _by_name(path, columns, wanted), rows, grid.cut_short)
+
+
+def _filler_rows(grid: Grid) -> np.ndarray:
+    """Empty rows, and the repeats of the header that joining files leaves."""
+    filler = np.zeros(len(grid.rows), bool)
+    for is_repeat in (False, True):
+        cells = [column.name if is_repeat else "" for column in grid.columns]
+        pairs = list(zip(grid.columns, cells, strict=True))
+        if all(cell in column.values or f"\ufeff{cell}" in column.values for column, cell in pairs):
+            matches = [_rows_with(column, cell) for column, cell in pairs]
+            filler |= np.all(matches, axis=0)
+    return filler
+
+
+def _rows_with(column: Column, cell: str) -> np.ndarray:
+    return column.map(lambda value: value.removeprefix("\ufeff") == cell, bool)
+
+
+def _by_name(path: Path, columns: list[Column], wanted: Wanted) -> dict[str, Column]:
+    """Of two columns with one name that is not wanted, the second gets a number."""
+    named: dict[str, Column] = {}
+    for column in (column for column in columns if column.name):
+        name = plain_name(column.name) or column.name
+        if name in named and wanted(name):
+            raise UserError(f"{path} has two columns called '{column.name}'. Rename one.")
+        free, copy = name, 1
+        while free in named:
+            copy += 1
+            free = f"{name}_{copy}"
+        if copy > 1 and column.name == named[name].name:
+            column = replace(column, name=f"{column.name}_{copy}")
+        named[free] = column
+    return named
