@@ -3,30 +3,36 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
+import re
+import sys
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from itertools import chain, count, filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from rdm_task.common.disk import set_aside
+from rdm_task.common.disk import Changes, aside_path
 from rdm_task.common.errors import UserError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
+
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    guarded = table.copy(deep=False)
+    for name in (name for name in table if not pd.api.types.is_numeric_dtype(table[name])):
+        if any(_guarded(cell) is not cell for cell in table[name].unique()):
+            guarded[name] = table[name].astype(object).map(_guarded)
+    return guarded.rename(columns=_guarded)
 
-    def guard(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
-    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    return table.assign(
-        **{n: table[n].map({c: guard(c) for c in table[n].unique()}) for n in texts}
-    )
+def _guarded(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -57,23 +63,89 @@ def prepare_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
 
-def write_results(folder: Path, kind: str, files: Mapping[str, bytes]) -> None:
-    """Replace the last results of this kind. A file that we did not write as it is gets renamed."""
-    prepare_folder(folder)
-    record, ours = folder / f".{kind}-files.json", {}
-    with suppress(FileNotFoundError, ValueError):
-        ours = dict(json.loads(record.read_bytes()))
-    for name in sorted({*ours, *files}):
-        path = folder / name
-        if path.is_file() and path.resolve().is_relative_to(folder.resolve()):
-            if _digest(path.read_bytes()) == ours.get(name):
-                path.unlink()
-            else:
-                set_aside(path, "kept")
-    record.write_text(json.dumps({name: _digest(content) for name, content in files.items()}))
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
+def free_name(path: Path, content: bytes) -> Path:
+    """For a file that must never be replaced: this path, or the first of NAME-2, NAME-3 and so on
+    that is free or already has this very content."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(p for p in chain([path], numbered) if not p.exists() or p.read_bytes() == content)
+
+
+def write_results(
+    folder: Path, kind: str, files: Mapping[str, bytes], inputs: Collection[Path] = ()
+) -> None:
+    """Replace the last results of this kind: all of them or, if anything fails, none.
+
+    A file that we did not write as it is gets another name. None of the `inputs` is touched.
+    """
+    record = folder / f".{kind}-files.json"
+    ours = _recorded(record)
+    present = {name for name in {*ours, *files} if _is_file_within(folder / name, folder)}
+    _refuse_if_in_the_way(folder, files, present, inputs)
+    digests = {name: _digest(content) for name, content in files.items()}
+    new_folders = _missing_folders(folder / name for name in [record.name, *files])
+    kept = {}
+    try:
+        prepare_folder(folder)
+        for new_folder in new_folders:
+            new_folder.mkdir(exist_ok=True)
+        with Changes() as changes:
+            unchanged = set()
+            for name in sorted(present):
+                path, digest = folder / name, _digest((folder / name).read_bytes())
+                if digest == digests.get(name):
+                    unchanged.add(name)
+                elif digest != ours.get(name):
+                    kept[path] = aside_path(path, "kept")
+                    changes.move(path, kept[path])
+                elif name not in files:
+                    changes.remove(path)
+            for name in (name for name in files if name not in unchanged):
+                changes.write(folder / name, files[name])
+            changes.write(record, json.dumps(digests).encode())
+    except BaseException:
+        _remove_if_empty(new_folders)
+        raise
+    # A folder that is left empty may bear the ID of someone who has withdrawn.
+    _remove_if_empty({folder / up for name in present for up in Path(name).parents[:-1]})
+    for path, aside in kept.items():
+        print(
+            f"{path} was not as this program wrote it. It is kept as {aside.name}.", file=sys.stderr
+        )
+
+
+def _recorded(record: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(record.read_bytes()))
+    return {}
+
+
+def _is_file_within(path: Path, folder: Path) -> bool:
+    return path.is_file() and path.parent.resolve().is_relative_to(folder.resolve())
+
+
+def _refuse_if_in_the_way(
+    folder: Path, files: Iterable[str], present: set[str], inputs: Collection[Path]
+) -> None:
+    read = {path.resolve() for path in inputs}
+    for path in (folder / name for name in sorted(present)):
+        if path.resolve() in read:
+            raise UserError(
+                f"{path} was read as data, and would be replaced. Name another folder with --out."
+            )
+    for path in (folder / name for name in files if name not in present):
+        if path.exists():
+            raise UserError(f"{path} is in the way. Move it, or name another folder with --out.")
+
+
+def _missing_folders(paths: Iterable[Path]) -> list[Path]:
+    """Each before those that it holds."""
+    return sorted(filterfalse(Path.exists, {folder for path in paths for folder in path.parents}))
+
+
+def _remove_if_empty(folders: Iterable[Path]) -> None:
+    for folder in sorted(folders, reverse=True):
+        with suppress(OSError):
+            folder.rmdir()
 
 
 def _digest(content: bytes) -> str:
