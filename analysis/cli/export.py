@@ -13,7 +13,22 @@ commands = Typer()
 
 @commands.command()
 @reads_data
-def export(read: Read, format: Annotated[str, Option(metavar="bids|hssm|xlsx")], out: Out) -> None:
+def export(
+    read: Read,
+    format: Annotated[str, Option(metavar="bids|hssm|xlsx", help="The format to write.")],
+    out: Out,
+    include_without_sidecar: Annotated[
+        bool,
+        Option(
+            "--include-without-sidecar",
+            help="Pass on format 1 sessions whose withdrawal cannot be ruled out.",
+        ),
+    ] = False,
+) -> None:
     """Write the trials in a format that other tools want."""
-    files = analysis.export_data(read(for_export=True), format.lower(), out)
+    from analysis.export.formats import writer_of
+
+    writer_of(format.lower())
+    data = read(for_export=True)
+    files = analysis.export_data(data, format.lower(), out, include_without_sidecar)
     print(f"Wrote {files[0] if len(files) == 1 else out}")

@@ -7,48 +7,58 @@ import unicodedata
 import pandas as pd
 
 from analysis.common.output import as_text
-from analysis.export.columns import DESCRIPTIONS, exported
+from analysis.export.columns import described, exported, meaning_of, without_clashes
 from analysis.reading.dataset import Dataset
 from rdm_task import __version__
+from rdm_task.data.columns import Column
 
 BIDS_VERSION = "1.10.0"
 _IN_FILE_NAME = ["condition", "participant", "session"]
+_BREAKS = r"[\t\r\n]"
 
 
-def bids_files(data: Dataset) -> dict[str, bytes]:
-    trials = exported(data.trials)
-    task, subject, session = (_labels(trials[name]) for name in _IN_FILE_NAME)
-    columns = trials.drop(columns=_IN_FILE_NAME).rename(columns={"rt_s": "response_time"})
-    described = {
-        name: {"Description": DESCRIPTIONS["rt_s" if name == "response_time" else name]}
-        | ({"Units": "s"} if name.endswith(("_s", "_time")) else {})
-        for name in columns
-    }
+def files_of(data: Dataset) -> dict[str, bytes]:
+    trials, columns = exported(data.trials), described(data)
+    people = trials.get("unique_id", trials["participant"])
+    task, subject, session = map(_labels, (trials["condition"], people, trials["session"]))
+    table = trials.drop(columns=[*_IN_FILE_NAME, "unique_id"], errors="ignore")
+    meanings = [_described(columns[name]) for name in table]
+    table = without_clashes(table, {"response_time"}).rename(columns={"rt_s": "response_time"})
+
+    header, *lines = _tsv(table).removesuffix(b"\n").split(b"\n")
     files = {}
-    for (condition, who, number), rows in columns.groupby([trials[name] for name in _IN_FILE_NAME]):
+    groups = trials.groupby([trials["condition"], people, trials["session"]]).indices
+    for (condition, who, number), rows in groups.items():
         sub, ses = f"sub-{subject[who]}", f"ses-{session[number]}"
-        files[f"{sub}/{ses}/beh/{sub}_{ses}_task-{task[condition]}_beh.tsv"] = _tsv(rows)
+        content = b"\n".join([header, *(lines[row] for row in rows.tolist()), b""])
+        files[f"{sub}/{ses}/beh/{sub}_{ses}_task-{task[condition]}_beh.tsv"] = content
+    dictionary = dict(zip(header.decode().split("\t"), meanings, strict=True))
     for condition, label in task.items():
-        files[f"task-{label}_beh.json"] = _json({"TaskName": condition, **described})
+        files[f"task-{label}_beh.json"] = _json(dictionary | {"TaskName": condition})
 
-    people = {
+    original_ids = trials["participant"].groupby(people).first()
+    participants = {
         "participant_id": [f"sub-{label}" for label in subject.values()],
-        "original_id": list(subject),
+        "original_id": original_ids[list(subject)].tolist(),
     }
     name = "Random-dot motion" + (" (holds simulated data)" if trials["simulated"].any() else "")
     description = {"Name": name, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw"}
     return files | {
-        "participants.tsv": _tsv(pd.DataFrame(people)),
+        "participants.tsv": _tsv(pd.DataFrame(participants)),
         "participants.json": _json({"original_id": {"Description": "The ID before BIDS's rules."}}),
         "dataset_description.json": _json(
             description | {"GeneratedBy": [{"Name": "rdm-task", "Version": __version__}]}
         ),
         "README": (
-            f"{name}\n\nParticipants judged whether moving dots drifted left or right. Each file "
+            f"{name}\n\nParticipants chose one of two answers on each trial. Each file "
             "has a row for each trial, and the task's JSON file describes the columns.\n\nBefore "
             "sharing, add Authors and a License to dataset_description.json.\n"
         ).encode(),
     }
+
+
+def _described(column: Column) -> dict[str, str]:
+    return {"Description": meaning_of(column)} | ({"Units": column.unit} if column.unit else {})
 
 
 def _labels(names: pd.Series) -> dict[str, str]:
@@ -67,10 +77,15 @@ def _labels(names: pd.Series) -> dict[str, str]:
 
 
 def _tsv(table: pd.DataFrame) -> bytes:
-    table = as_text(table.replace("", None).replace(r"[\t\r\n]", " ", regex=True))
-    return table.to_csv(
-        sep="\t", na_rep="n/a", index=False, float_format="%.12g", lineterminator="\n"
-    ).encode()
+    """A line for each row, whatever its cells hold."""
+    table = table.rename(columns=lambda name: re.sub(_BREAKS, " ", name))
+    for name in table.select_dtypes(exclude="number"):
+        table[name] = table[name].astype("str").str.replace(_BREAKS, " ", regex=True)
+    return (
+        as_text(table)
+        .to_csv(sep="\t", na_rep="n/a", index=False, float_format="%.12g", lineterminator="\n")
+        .encode()
+    )
 
 
 def _json(content: dict) -> bytes:

@@ -2,37 +2,52 @@
 
 import pandas as pd
 
-DESCRIPTIONS = {
-    "condition": "The name of the design.",
-    "participant": "The participant's ID.",
-    "session": "The participant's session.",
-    "block": "The block; the task's own practice is block 0.",
-    "trial": "The trial's number.",
-    "coherence": "The chance that a dot carries the signal.",
-    "direction": "The direction of the signal.",
-    "response": "The direction that was answered.",
-    "correct": "1 if right or bought, 0 if wrong, and missing if there was no answer.",
-    "rt_s": "Seconds from the first frame of the dots to the key going down.",
-    "boosted": "1 if the trial was bought with a boost, and so not shown.",
-    "boosts_held": "Boosts held before the trial.",
-    "points": "Points earned on the trial, as an exact integer.",
-    "score": "The score after the trial, as an exact integer.",
-    "onset_s": "Seconds from the session's first start to the first frame of the dots.",
-    "deadline_s": "Seconds allowed for an answer.",
-    "practice": "1 for a practice trial.",
-    "after_break": "1 if a break, a pause or a resume came just before.",
-    "rehearsal": "1 if the session was a rehearsal.",
-    "simulated": "1 if the participant is a model and not a person.",
-    "override": "1 if the session was started in spite of a fault in the rig.",
-    "group": "The counterbalancing group.",
-    "seed": "The seed of the trial's dots.",
-    "realised_coherence": "The share of dots that carried the signal as the trial began.",
-    "frames_shown": "Frames of dots that were shown.",
-    "frames_dropped": "Refreshes that were missed while the dots were shown.",
-    "planned_trials": "Trials in the whole session, with the practice.",
-}
+from analysis.reading.dataset import Dataset
+from rdm_task.data.columns import COLUMNS, Column
+
+_OF_THE_ANALYSIS = [
+    Column("correct", "flag", "1 if right or bought, and 0 if wrong.", "There was no answer."),
+    Column("difficulty", "text", "The level of difficulty, where it is not a coherence."),
+    Column("ordered", "flag", "0 if the order of the trials is lost."),
+    Column("unique_id", "text", "An ID that nobody in another condition shares."),
+    Column("response_label", "text", "The response, as the task or the file called it."),
+    Column("direction_label", "text", "The direction, as the task or the file called it."),
+]
+_NOT_EXPORTED = ("file", "order_assumed", "unfinished")
 
 
 def exported(trials: pd.DataFrame) -> pd.DataFrame:
-    table = trials[[name for name in DESCRIPTIONS if name in trials]]
+    """Every column but the reader's own, with flags as 1 and 0."""
+    unwanted = [*_NOT_EXPORTED, *(["ordered"] if trials["ordered"].all() else [])]
+    table = trials.drop(columns=unwanted, errors="ignore")
     return table.astype(dict.fromkeys(table.select_dtypes(bool), int))
+
+
+def described(data: Dataset) -> dict[str, Column]:
+    """Every column of the trials: as the task declares it, or else as one that was passed on."""
+    designs = (condition.design for condition in data.conditions.values() if condition.design)
+    declared = [
+        *(column for design in designs for column in design.columns),
+        *COLUMNS.values(),
+        *_OF_THE_ANALYSIS,
+    ]
+    known = {column.name: column for column in declared}
+    if "format_version" not in data.trials:  # another lab's `group` is not our counterbalancing
+        known.pop("group")
+    details = {name for file in data.files if file.sidecar for name in file.sidecar.details}
+
+    def passed_on(name: str) -> Column:
+        is_detail = name.removeprefix("participant_") in details
+        meaning = "A detail of the participant." if is_detail else "As in the original files."
+        return Column(name, "text", meaning)
+
+    return {name: known.get(name) or passed_on(name) for name in data.trials}
+
+
+def meaning_of(column: Column) -> str:
+    return column.meaning + (f" If empty: {column.missing}" if column.missing else "")
+
+
+def without_clashes(table: pd.DataFrame, taken: set[str]) -> pd.DataFrame:
+    """With another name for each column whose name a format needs for one of its own."""
+    return table.rename(columns={name: f"original_{name}" for name in taken})

@@ -1,38 +1,59 @@
 """Many files as one table, with an account of everything that was read and dropped."""
 
-import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from analysis.common.progress import track
-from analysis.reading.duplicates import settle
-from analysis.reading.files import find_files
+from analysis.reading.account import Account, counted
+from analysis.reading.conditions import ConditionData, trials_by_condition
+from analysis.reading.files import Found, read_files, sha256_of
+from analysis.reading.merging.assemble import assemble
+from analysis.reading.merging.designs import name_conditions
+from analysis.reading.merging.foreign import foreign_parts
+from analysis.reading.merging.own import OwnSession, own_sessions
+from analysis.reading.merging.parts import Part
+from analysis.reading.merging.people import Absent, absent_people, doubts_about_people
+from analysis.reading.one_file.table import FileTrials
 from analysis.reading.options import ReadOptions
-from analysis.reading.table import open_sheet, read_table
+from analysis.reading.unused import check_options_applied
+from analysis.trials.table import validated
 from rdm_task.common.errors import UserError
-from rdm_task.data.names import SessionName
-from rdm_task.data.sidecar import Sidecar, read_sidecar, sidecar_path
+from rdm_task.data.copies import Copy, remember_output
+from rdm_task.data.sidecar import Sidecar
 
 Paths = str | Path | Iterable[str | Path]
-UNNAMED_CONDITION = "data"
-_SESSION = ["condition", "participant", "session"]
+_BOOKKEEPING = [
+    "file",
+    "renamed_at",
+    "withdrawn",
+    "withdrawn_person",
+    "decided_at",
+    "format_version",
+]
 
 
 @dataclass
 class InputFile:
     path: Path
-    sha256: str
+    """Of this computer. What is shared gives the `name` alone."""
     n_rows: int
     columns: dict[str, str]
     """The column that played each role."""
     dropped: Counter[str]
     notes: list[str]
     sidecar: Sidecar | None
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @cached_property
+    def sha256(self) -> str:
+        return sha256_of(self.path)
 
 
 @dataclass(frozen=True)
@@ -44,23 +65,40 @@ class Dataset:
     trials
         A row for each trial, in order. A missed trial has no `correct` and no `rt_s`, and a bought
         one no `rt_s`. `file` indexes `files`.
+    conditions
+        The same trials by the name that they are analysed under, each with its design.
+    account
+        What became of every row.
+    files
+        The files that the trials are from.
     skipped
-        Files in a folder that are not tables of trials.
-    withdrawn
-        The condition, participant and session of each session that was withdrawn.
+        Files in a folder that are not tables of trials. Their names are not for sharing.
     """
 
     trials: pd.DataFrame
+    conditions: dict[str, ConditionData]
+    account: Account
     files: list[InputFile]
     skipped: list[Path] = field(default_factory=list)
-    withdrawn: pd.DataFrame = field(default_factory=pd.DataFrame)
+    copies: list[Copy] = field(default_factory=list, repr=False)
+    withdrawn: pd.DataFrame = field(  # goes once the report reads the account
+        default_factory=lambda: pd.DataFrame(columns=["condition", "participant", "session"])
+    )
+
+    def remember_output(self, output: Path, kind: str) -> None:
+        """Note that a file or folder holds these sessions, so that a withdrawal can name it."""
+        remember_output(output, self.copies, kind)
 
 
 def read_trials(
     paths: Paths, options: ReadOptions | None = None, include_rehearsals: bool = False
 ) -> pd.DataFrame:
-    """The trials in files and folders, without practice, withdrawn sessions and copies."""
-    return read_data(paths, options, include_rehearsals).trials.drop(columns="file")
+    """The trials in files and folders, without practice, withdrawn sessions and copies.
+
+    Beside the core columns it has every other column of the files, and participants' details.
+    """
+    trials = read_data(paths, options, include_rehearsals).trials
+    return trials.drop(columns=_BOOKKEEPING, errors="ignore")
 
 
 def read_data(
@@ -69,93 +107,101 @@ def read_data(
     include_rehearsals: bool = False,
     for_export: bool = False,
 ) -> Dataset:
-    """`read_trials`, with the account. `for_export` keeps the practice and every column of ours."""
+    """`read_trials`, with the account. `for_export` keeps the practice, and exact scores."""
     options = options or ReadOptions()
     roots = [Path(path) for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    tables, files, skipped = _read_files(find_files(roots), options, for_export)
-    if not files:
+    found = read_files(roots, options)
+    if not (found.tables or found.erasures):
         raise UserError(
-            f"No trials were found in {', '.join(map(str, roots))}. Name CSV, TSV or xlsx files, "
-            "or a folder that holds them."
+            f"No trials were found in {', '.join(map(str, roots))}. Name CSV, TSV, JSON or xlsx "
+            "files, or a folder that holds them."
         )
-    trials = pd.concat(tables, ignore_index=True)
+    notes = check_options_applied(options, [table.source for table in found.tables])
+    for table in found.tables if not include_rehearsals else []:
+        table.source.drop(table.core["rehearsal"], "a rehearsal, which --include-rehearsals keeps")
+    own = own_sessions(found, include_rehearsals)
+    parts = [part for session in own for part in session.parts] + foreign_parts(found.tables, own)
+    for part in parts if not for_export else []:
+        part.drop("practice", part.of("practice"))
+    parts = [part for part in parts if part.rows.size]
+    design_notes = name_conditions(parts, options.pool_designs)
+    absent = absent_people(own)
+    account = _account(found, parts, absent, notes)
+    if not parts:
+        reasons = f"Rows left out: {account.reasons()}" if account.dropped else "There are no rows"
+        raise UserError(f"No trial is left to analyse. {reasons}.")
 
-    def drop(rows: pd.Series | np.ndarray, reason: str) -> pd.DataFrame:
-        for index, count in trials["file"][rows].value_counts().items():
-            files[index].dropped[reason] += count
-        return trials[~rows].reset_index(drop=True)
+    tables = list({id(part.file): part.file for part in parts}.values())
+    trials = assemble(parts, tables, for_export)
+    conditions = _conditions(trials, parts, absent, design_notes)
+    for condition in conditions.values():
+        validated(condition.trials)
+    copies = [session.holdings[0].copy for session in own if session.parts]
+    return Dataset(trials, conditions, account, _input_files(tables, own), found.skipped, copies)
 
-    if not include_rehearsals:
-        trials = drop(trials["rehearsal"], "a rehearsal (--include-rehearsals keeps it)")
-    trials["condition"] = _condition_names(trials)
-    best_first = sorted(range(len(files)), key=lambda i: (not files[i].sidecar, -files[i].n_rows))
-    trials, copies = settle(trials, [file.path for file in files], best_first)
-    marked = trials["file"].isin(
-        [i for i, f in enumerate(files) if f.sidecar and f.sidecar.withdrawn]
+
+def _account(found: Found, parts: list[Part], absent: Absent, notes: list[str]) -> Account:
+    sources = [table.source for table in found.tables]
+    analysed = {part.own.settled.condition for part in parts if part.own}
+    if count := sum(len(who) for name, who in absent.stopped.items() if name not in analysed):
+        notes = [
+            *notes,
+            f"{counted(count, 'participant')} of no condition here stopped before trial 1.",
+        ]
+    dropped: Counter[str] = Counter()
+    for source in sources:
+        dropped.update(source.dropped)
+    return Account(
+        n_files=len(sources),
+        n_skipped=len(found.skipped),
+        n_rows=sum(len(source.kept) + source.sheet.cut_short for source in sources),
+        n_trials=sum(len(part.rows) for part in parts),
+        dropped=dict(dropped),
+        n_withdrawn=absent.n_withdrawn,
+        n_withdrawn_sessions=absent.n_withdrawn_sessions,
+        notes=notes,
     )
-    trials["withdrawn"] = marked.groupby([trials[name] for name in _SESSION]).transform("any")
-    trials = drop(copies, "a copy of a session in another file")
-    withdrawn = trials.loc[trials["withdrawn"], _SESSION].drop_duplicates()
-    trials = drop(trials["withdrawn"], "withdrawn").drop(columns="withdrawn")
-    if "planned_trials" in trials and not options.keep:
-        last = trials.groupby(_SESSION)["trial"].transform("max")
-        trials["unfinished"] = last < trials["planned_trials"]
-    if not for_export:
-        trials = drop(trials["practice"], "practice")
-    if trials.empty:
-        reasons = sum((file.dropped for file in files), Counter())
-        listed = "; ".join(f"{count} rows: {reason}" for reason, count in reasons.items())
-        raise UserError(f"No trial is left to analyse. {listed or 'The files have no rows'}.")
-    return Dataset(_in_order(trials), files, skipped, withdrawn)
 
 
-def _read_files(
-    found: dict[Path, bool], options: ReadOptions, for_export: bool
-) -> tuple[list[pd.DataFrame], list[InputFile], list[Path]]:
-    tables: list[pd.DataFrame] = []
-    files, skipped, seen = [], [], set()
-    for path, named in track(found.items(), "Reading"):
-        sheet = open_sheet(path, options, for_export, named)
-        if not (named or sheet.columns):
-            skipped.append(path)
-            continue
-        table, source = read_table(sheet, options)
-        # Where the file's name is the ID, a renamed copy would pass for one more participant.
-        if "participant" not in source.roles and table["rt_s"].nunique() >= 20:
-            if (fingerprint := np.sort(table["rt_s"].round(4)).tobytes()) in seen:
-                source.drop(source.kept, "a copy of a session in another file")
-                table = table.iloc[:0]
-            seen.add(fingerprint)
-        ours = SessionName.of(path) or "planned_trials" in table
-        sidecar = read_sidecar(path) if ours and sidecar_path(path).exists() else None
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        roles = {role: column.name for role, column in source.roles.items()}
-        n_rows = len(sheet.rows) + sheet.cut_short
-        files.append(InputFile(path, digest, n_rows, roles, source.dropped, source.notes, sidecar))
-        tables.append(table.assign(file=len(tables)))
-    if skipped and not files:  # say what the likeliest of them lacks
-        largest = max(skipped, key=lambda path: path.stat().st_size)
-        read_table(open_sheet(largest, options, for_export, named=True), options)
-    return tables, files, skipped
+def _conditions(
+    trials: pd.DataFrame, parts: list[Part], absent: Absent, design_notes: dict[str, list[str]]
+) -> dict[str, ConditionData]:
+    parts_of: dict[str, list[Part]] = defaultdict(list)
+    for part in parts:
+        parts_of[part.condition].append(part)
+    doubts, conditions, counted_names = doubts_about_people(parts), {}, set[str]()
+    for name, table in trials_by_condition(trials).items():
+        own = [part.own for part in parts_of[name] if part.own]
+        notes = [note for part in parts_of[name] for note in part.file.source.notes]
+        notes += [*design_notes.get(name, []), *doubts.get(name, [])]
+        criteria = {session.criterion for session in own}
+        if len(criteria) > 1:
+            notes.append("The sessions name different criteria. Each person has their own.")
+        # People with no trials are counted with the first condition that ran under their name.
+        names = {session.settled.condition for session in own} - counted_names
+        counted_names |= names
+        conditions[name] = ConditionData(
+            name,
+            table,
+            design=next((session.sidecar.condition for session in own if session.sidecar), None),
+            criterion=max(criteria, default=0),
+            notes=list(dict.fromkeys(notes)),
+            n_withdrawn=sum(absent.withdrawn[name] for name in names),
+            without_trials=sorted({who for name in names for who in absent.stopped.get(name, [])}),
+        )
+    return conditions
 
 
-def _condition_names(trials: pd.DataFrame) -> pd.Series:
-    """Simulated sessions and rehearsals are never pooled with real ones."""
-    names = trials["condition"].astype(str).replace("", UNNAMED_CONDITION)
-    for flag in ("simulated", "rehearsal"):
-        if trials[flag].any():
-            mixed = trials[flag] & ~trials[flag].groupby(names).transform("all")
-            names = names.mask(mixed, names + f" ({flag})")
-    return names
-
-
-def _in_order(trials: pd.DataFrame) -> pd.DataFrame:
-    sessions = trials["session"].replace("", "1")
-    numbered = all(name.isdecimal() and len(name) < 16 for name in sessions.unique())
-    trials["session"] = sessions.astype(int) if numbered else sessions
-    restarts = trials.duplicated([*_SESSION, "trial"]).any()
-    order = [*_SESSION, *(["block"] if restarts else []), "trial"]
-    first = [*_SESSION, "block", "trial", "coherence", "direction", "response", "correct", "rt_s"]
-    columns = list(dict.fromkeys([*first, *trials.columns]))
-    return trials.sort_values(order, ignore_index=True)[columns]
+def _input_files(tables: list[FileTrials], own: list[OwnSession]) -> list[InputFile]:
+    sidecars = {id(holding.file): holding.sidecar for each in own for holding in each.holdings}
+    return [
+        InputFile(
+            source.sheet.path,
+            n_rows=len(source.kept) + source.sheet.cut_short,
+            columns={role: column.name for role, column in source.roles.items()},
+            dropped=source.dropped,
+            notes=source.notes,
+            sidecar=sidecars.get(id(table)),
+        )
+        for table, source in ((table, table.source) for table in tables)
+    ]

@@ -1,12 +1,87 @@
-"""Find the files that may hold trials."""
+"""Find and open the files that hold trials, and those that say something about sessions."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from analysis.common.progress import track
+from analysis.reading.one_file.bids import DESCRIPTION, BidsSets
+from analysis.reading.one_file.table import FileTrials, open_sheet, read_table
+from analysis.reading.options import ReadOptions
+from analysis.reading.roles import looks_like_trials
 from rdm_task.common.errors import UserError
-from rdm_task.common.sheets import TEXT_SUFFIXES, WORKBOOK_SUFFIXES
+from rdm_task.common.sheets import SUFFIXES, UNREADABLE_SUFFIXES
+from rdm_task.data.copies import is_erasure
+from rdm_task.data.files import sidecar_path
+from rdm_task.data.names import SessionName
 
-MAX_FILES = 20_000
+MAX_FILES = 40_000
+"""Each of the task's sessions has two."""
+_NOT_RAW_BIDS = ("derivatives", "sourcedata", "code", "stimuli", "phenotype")
+
+
+@dataclass
+class Found:
+    tables: list[FileTrials] = field(default_factory=list)
+    sidecars: list[Path] = field(default_factory=list)
+    erasures: list[Path] = field(default_factory=list)
+    skipped: list[Path] = field(default_factory=list)
+    """Files that are none of these."""
+
+
+def read_files(roots: list[Path], options: ReadOptions) -> Found:
+    """A file that was only found in a folder is read if its header looks like one of trials."""
+    paths, found, bids = find_files(roots), Found(), BidsSets()
+
+    def holds_trials(header: list[str]) -> bool:
+        # The table for HSSM only repeats other files' answers, and lacks the rest of their trials.
+        return looks_like_trials(header, options.column) and "history_hierarchical" not in header
+
+    for path, is_named in track(paths.items(), "Reading"):
+        if is_erasure(path):
+            found.erasures.append(path)
+        elif _is_sidecar(path):
+            found.sidecars.append(path)
+        elif path.suffix.lower() in UNREADABLE_SUFFIXES and not is_named:
+            found.skipped.append(path)
+        elif (sheet := open_sheet(path, options, holds_trials)).columns:
+            found.tables.append(read_table(sheet, options, *bids.about(path)))
+        elif is_named and "history_hierarchical" not in sheet.header:
+            found.tables.append(_read_anyway(path, options))
+        elif sheet.header or path.suffix.lower() != ".json":
+            found.skipped += [] if bids.describes(path) else [path]
+    if found.skipped and not found.tables:  # say what the likeliest of them lacks
+        likeliest = max(found.skipped, key=lambda path: path.stat().st_size)
+        found.tables.append(_read_anyway(likeliest, options))
+        found.skipped.remove(likeliest)
+    # Whoever names a session's CSV means its sidecar too, and the erasures beside it.
+    named = [path for path, is_named in paths.items() if is_named]
+    found.sidecars += [s for s in map(sidecar_path, named) if s not in paths and _is_sidecar(s)]
+    beside = (path for folder in {path.parent for path in named} for path in folder.iterdir())
+    found.erasures += [path for path in beside if is_erasure(path) and path not in paths]
+    return found
+
+
+def _read_anyway(path: Path, options: ReadOptions) -> FileTrials:
+    return read_table(open_sheet(path, options, lambda _: True), options, {}, {})
+
+
+def _is_sidecar(path: Path) -> bool:
+    """A damaged one counts too, since it may have said that its session was withdrawn."""
+    if path.suffix.lower() != ".json" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        top = file.read(200_000).replace(b"\0", b"")
+    if b"[" in top[:8]:  # a list of trials
+        return False
+    is_beside_a_session = SessionName.of(path) and path.with_suffix(".csv").exists()
+    return b'"format_version"' in top or bool(is_beside_a_session)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def find_files(paths: Iterable[Path]) -> dict[Path, bool]:
@@ -16,23 +91,21 @@ def find_files(paths: Iterable[Path]) -> dict[Path, bool]:
         if not path.exists():
             raise UserError(f"There is no file or folder {path}. Check the path.")
         for file in _walk(path) if path.is_dir() else [path]:
-            if file == path or file.resolve() not in found:
-                found[file.resolve()] = (file, file == path)
+            if (real := file.resolve()) not in found or file == path:
+                found[real] = (file, file == path)
             if len(found) > MAX_FILES:
-                raise UserError(f"{path} holds over {MAX_FILES:,} tables. Name a smaller folder.")
+                raise UserError(f"{path} holds over {MAX_FILES:,} files. Name a smaller folder.")
     return dict(sorted(found.values()))
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """Leaves out hidden files, spreadsheets' lock files, and earlier reports and BIDS exports."""
-    is_report = (folder / "report.html").exists()
+    """Leaves out hidden files, lock files, a report's tables, and what BIDS keeps beside data."""
+    derived = ["tables"] if (folder / "report.html").exists() else []
+    derived += _NOT_RAW_BIDS if (folder / DESCRIPTION).exists() else ()
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "~$", "__MACOSX")):
             continue
         if path.is_dir():
-            ours = (is_report and path.name == "tables") or (
-                path / "dataset_description.json"
-            ).exists()
-            yield from () if ours or path.is_symlink() else _walk(path)
-        elif path.suffix.lower() in TEXT_SUFFIXES + WORKBOOK_SUFFIXES:
+            yield from () if path.name in derived or path.is_symlink() else _walk(path)
+        elif path.suffix.lower() in SUFFIXES + UNREADABLE_SUFFIXES:
             yield path

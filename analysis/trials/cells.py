@@ -2,31 +2,32 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
 
 from rdm_task.common.sheets import number
 
-_BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "undefined", "[]"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "<na>"}
+_BLANK = {*_MISSING, "null", "none", "undefined", "[]"}
 # Excel writes its own language's words for true and false.
-_TRUE = {"true", "yes", "t", "y", "correct", "right", "wahr", "vrai", "verdadero", "vero", "waar"}
-_FALSE = {
-    "false",
-    "no",
-    "f",
-    "n",
-    "incorrect",
-    "wrong",
-    "error",
-    "falsch",
-    "faux",
-    "falso",
-    "onwaar",
+_BOOLEANS = {
+    **dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar"], 1.0),
+    **dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], 0.0),
+}
+_TRUTHS = {
+    **_BOOLEANS,
+    **dict.fromkeys(["yes", "t", "y", "correct", "right"], 1.0),
+    **dict.fromkeys(["no", "f", "n", "incorrect", "wrong", "error"], 0.0),
 }
 _SIDES = {
     **dict.fromkeys(["left", "l", "arrowleft", "leftarrow", "left_arrow"], -1.0),
     **dict.fromkeys(["right", "r", "arrowright", "rightarrow", "right_arrow"], 1.0),
 }
-_TIME_OUT = re.compile(r"-9+|-1(\.0)?|tim.*out|miss.*|.*slow|.*late|no.?resp.*")
+LABEL_LIKE = re.compile(r"^(0\d+|-?\d{16,})$", re.MULTILINE)
+_TIME_OUT = re.compile(r"-9+(\.0)?|tim.*out|miss.*|.*slow|.*late|no.?resp.*")
+
+
+def is_missing(cell: str) -> bool:
+    """Stricter than an empty `bare`, for labels: `none` can be the name of a level."""
+    return cell.casefold() in _MISSING
 
 
 def bare(cell: str) -> str:
@@ -39,18 +40,14 @@ def bare(cell: str) -> str:
 
 def value(cell: str) -> float:
     """A finite number, or NaN."""
-    try:
-        found = float(cell)
-    except ValueError:
-        found = number(bare(cell))
+    found = number(bare(cell))
     return found if math.isfinite(found) else math.nan
 
 
 def truth(cell: str) -> float:
     """1, 0, or NaN for anything else."""
-    if (word := bare(cell)) in _TRUE or word in _FALSE:
-        return float(word in _TRUE)
-    return value(cell) if value(cell) in (0, 1) else math.nan
+    found = _TRUTHS.get(bare(cell), value(cell))
+    return found if found in (0, 1) else math.nan
 
 
 def side(cell: str) -> float:
@@ -65,12 +62,14 @@ def looks_like_time_out(cell: str) -> bool:
 def canonical(cell: str) -> float | str:
     """Equal for `4` and `4.0`, and for `TRUE` and `1`."""
     word = bare(cell)
-    found = float(word == "true") if word in ("true", "false") else value(cell)
+    found = _BOOLEANS.get(word, value(cell))
     return word if math.isnan(found) else found
 
 
-def one_of(wanted: Sequence[str]) -> Callable[[str], bool]:
-    """A test for cells that equal one of the values, or lie in a range such as `4..15`."""
-    ends = [[number(end) for end in text.split("..")] for text in wanted if text.count("..") == 1]
-    values = {canonical(text) for text in wanted}
-    return lambda cell: canonical(cell) in values or any(a <= value(cell) <= b for a, b in ends)
+def quantity(cell: str) -> float:
+    """For a column of unknown meaning: a number, 1 or 0 for a spreadsheet's TRUE or FALSE, or NaN.
+
+    Lists, and numbers that would lose a digit or a leading zero, are text.
+    """
+    found = _BOOLEANS.get(cell.casefold(), number(cell))
+    return found if math.isfinite(found) and not LABEL_LIKE.fullmatch(cell) else math.nan

@@ -3,16 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from analysis.trials.order import ids_of_people
 from analysis.trials.timeline import Timeline, group_means
 from rdm_task.common.errors import UserError
-
-ENOUGH_ANSWERS = 10
-"""An easiest level is judged by itself if it has this many answers, or one in this many."""
-WIDENED_ANSWERS = 20
-"""Otherwise the next easiest are added, up to this many answers or a third of all."""
+from rdm_task.design.criterion import ENOUGH_ANSWERS, easiest_answers
 
 
-def participants_table(trials: pd.DataFrame, min_accuracy: float | None = None) -> pd.DataFrame:
+def participants_table(
+    trials: pd.DataFrame | Timeline, min_accuracy: float | None = None
+) -> pd.DataFrame:
     """Each participant's accuracy on their own easiest trials, and the verdict.
 
     Parameters
@@ -61,7 +60,7 @@ def included_trials(trials: pd.DataFrame, min_accuracy: float | None = None) -> 
 def trials_of(trials: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
     """The trials of those whom a `participants_table` includes."""
     included = people["participant"][people["included"] == 1]
-    return trials[trials["participant"].astype(str).isin(included)]
+    return trials[ids_of_people(trials).isin(included)]
 
 
 def _criteria(line: Timeline, min_accuracy: float | None) -> np.ndarray:
@@ -79,16 +78,12 @@ def _criteria(line: Timeline, min_accuracy: float | None) -> np.ndarray:
 
 
 def _easiest(line: Timeline, scored: np.ndarray) -> np.ndarray:
-    """The answers that each person is judged on. A staircase's are left to those without levels."""
-    on_level = scored & ~np.isnan(line.own_level)
-    scored = np.where(np.bincount(line.person, on_level)[line.person] > 0, on_level, scored)
-    ease = pd.Series(np.where(scored, line.coherence, np.nan)).groupby(line.person)
-    n_easier = ease.rank(method="min", ascending=False).to_numpy() - 1
-    n_scored = np.bincount(line.person, scored)
-    n_at_top = np.bincount(line.person, n_easier == 0)
-    is_enough = n_at_top >= np.minimum(ENOUGH_ANSWERS, n_scored // ENOUGH_ANSWERS)
-    wanted = np.where(is_enough, 1, np.minimum(WIDENED_ANSWERS, n_scored // 3))
-    return n_easier < wanted[line.person]
+    """The answers that each person is judged on."""
+    judged, on_level = np.zeros(len(line), bool), ~np.isnan(line.own_level)
+    rows = np.flatnonzero(scored)
+    for own in np.split(rows, np.flatnonzero(np.diff(line.person[rows])) + 1):
+        judged[own] = easiest_answers(line.coherence[own], on_level[own])
+    return judged
 
 
 def _levels_in_words(line: Timeline, rows: np.ndarray) -> str:

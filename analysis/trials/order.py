@@ -21,7 +21,7 @@ class Order(NamedTuple):
 
 def in_order(trials: pd.DataFrame) -> Order:
     """By participant, session and trial number; by block too, if the count restarts in each."""
-    person, names = pd.factorize(trials["participant"], sort=True)
+    person, names = pd.factorize(ids_of_people(trials), sort=True)
     condition, session, block = (_codes(trials, name) for name in ("condition", "session", "block"))
     session = session * (condition.max(initial=0) + 1) + condition
     is_numbered = "trial" in trials
@@ -36,6 +36,12 @@ def in_order(trials: pd.DataFrame) -> Order:
     if not (new_session | new_block | changes(trial)).all():
         raise UserError("Trial numbers repeat. Add a session or block column that parts them.")
     return Order(rows, np.asarray(names, dtype=object), person[rows], new_session, new_block, trial)
+
+
+def ids_of_people(trials: pd.DataFrame) -> pd.Series:
+    """Where each of several conditions has its own P001, `unique_id` tells them apart."""
+    is_needed = {"unique_id", "condition"} <= set(trials) and trials["condition"].nunique() > 1
+    return trials["unique_id" if is_needed else "participant"].astype(str)
 
 
 def _codes(trials: pd.DataFrame, name: str) -> np.ndarray:

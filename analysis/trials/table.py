@@ -33,7 +33,9 @@ def validated(trials: pd.DataFrame) -> pd.DataFrame:
     and no accuracy, and a bought one with no RT. The table that was given is not changed.
     """
     _check_names(trials)
-    table = trials.copy(deep=False)
+    # Of several conditions read together, some may have had no such column.
+    levels = (name for name in ("coherence", "difficulty") if name in trials and len(trials))
+    table = trials.drop(columns=[name for name in levels if trials[name].isna().all()])
     for name in (name for name in FLAGS if name in table and table[name].dtype != bool):
         table[name] = _interpreted(table[name], cells.truth, "is neither 1 nor 0") == 1
     if "withdrawn" in table and table["withdrawn"].any():

@@ -1,0 +1,74 @@
+"""One condition's trials, with its design and the people who left none."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from analysis.reading.account import Census
+from analysis.trials.exclusions import participants_table, trials_of
+from rdm_task.common.errors import UserError
+from rdm_task.data.columns import COLUMNS
+from rdm_task.design import Condition
+
+
+@dataclass(frozen=True)
+class ConditionData:
+    name: str
+    trials: pd.DataFrame
+    design: Condition | None = None
+    """From a sidecar; None for other labs' files, and for CSVs alone."""
+    criterion: float = 0
+    """The design's, or 0 for none."""
+    notes: list[str] = field(default_factory=list)
+    """How its files were read, and what was pooled or kept apart. They can be shared."""
+    n_withdrawn: int = 0
+    without_trials: list[str] = field(default_factory=list)
+    """The people who stopped before their first trial."""
+
+    def census(self, min_accuracy: float | None = None) -> Census:
+        """Who is included: by the design's criterion, unless another is given."""
+        people = participants_table(self.trials, min_accuracy)
+        included = trials_of(self.trials, people)
+        if self.without_trials:
+            stopped = {"participant": self.without_trials, "reason": "stopped before trial 1"}
+            nothing = {"n_trials": 0, "included": 0, "n_answered": 0}
+            people = pd.concat([people, pd.DataFrame(stopped | nothing)], ignore_index=True)
+        n_answered, n_bought = int(included["rt_s"].count()), int(included["boosted"].sum())
+        return Census(
+            criterion=self.criterion if min_accuracy is None else min_accuracy,
+            people=people,
+            included=included,
+            n_withdrawn=self.n_withdrawn,
+            n_answered=n_answered,
+            n_bought=n_bought,
+            n_missed=len(included) - n_answered - n_bought,
+            n_excluded_trials=len(self.trials) - len(included),
+        )
+
+
+def trials_by_condition(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Each without the columns and levels that only other conditions have. They come sorted."""
+    names = trials["condition"].unique()
+    starts = np.append(trials["condition"].searchsorted(names), len(trials))
+    tables = {}
+    for name, start, end in zip(names, starts, starts[1:], strict=False):
+        table = trials.iloc[start:end]
+        if len(names) > 1:
+            optional = [c for c in table if c not in COLUMNS or c == "coherence"]
+            table = table.drop(columns=[c for c in optional if table[c].isna().all()])
+            for column in table.select_dtypes("category"):
+                table[column] = table[column].cat.remove_unused_categories()
+        _refuse_mixed_levels(name, table)
+        tables[name] = table
+    return tables
+
+
+def _refuse_mixed_levels(name: str, trials: pd.DataFrame) -> None:
+    column = "coherence" if "coherence" in trials else "difficulty"
+    if column in trials and trials[column].isna().any():
+        lacking = trials["participant"][trials[column].isna()].iloc[0]
+        raise UserError(
+            f"Some files of the condition '{name}' give a {column}, and {lacking}'s does not. Give "
+            f"the column one name in all of them, or ignore it with --column {column}=none"
+        )

@@ -1,0 +1,143 @@
+"""The parts as one table, in order."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.reading.merging.carried import joined, typed_cells
+from analysis.reading.merging.own import OwnSession
+from analysis.reading.merging.parts import Part
+from analysis.reading.merging.people import details_of, unique_ids
+from analysis.reading.one_file.table import FileTrials
+from analysis.trials.table import side_names
+from rdm_task.common.sheets import Column, plain_name
+from rdm_task.data.columns import COLUMNS, FORMAT_VERSION, STAMP_COLUMNS
+from rdm_task.data.copies import Decision
+
+_FIRST = ("condition", "participant", "session", "block", "trial", "coherence", "difficulty")
+_THEN = ("direction", "response", "correct", "rt_s")
+
+
+def assemble(parts: list[Part], files: list[FileTrials], for_export: bool) -> pd.DataFrame:
+    """`files` are those that the parts are from, and the column `file` indexes them."""
+    sessions = _session_labels(parts)
+    layout = _Layout(parts, files, sessions)
+    columns: dict[str, Any] = {
+        "condition": layout.of_parts([part.condition for part in parts], "str"),
+        "participant": layout.of_parts([part.participant for part in parts], "str"),
+        "session": layout.of_parts(sessions, "str" if isinstance(sessions[0], str) else int),
+    }
+    for name in dict.fromkeys(name for file in files for name in file.core):
+        columns[name] = layout.core(name)
+    columns |= {name: side_names(columns[name]) for name in ("direction", "response")}
+    columns |= _carried(layout, for_export)
+    if any(part.own for part in parts):
+        columns |= _stamps(layout)
+    if ids := unique_ids(parts):
+        columns["unique_id"] = layout.of_parts(ids, "str")
+    columns["file"] = layout.of_parts([layout.place_of[id(part.file)] for part in parts], int)
+    order = dict.fromkeys([*_FIRST, *_THEN, *COLUMNS, *columns])
+    return pd.DataFrame({name: columns[name] for name in order if name in columns}, copy=False)
+
+
+def _session_labels(parts: list[Part]) -> list[Any]:
+    labels = [part.session or "1" for part in parts]
+    is_numbered = all(label.isdecimal() and len(label) < 16 for label in labels)
+    return [int(label) for label in labels] if is_numbered else labels
+
+
+class _Layout:
+    """Where each row of the table comes from."""
+
+    def __init__(self, parts: list[Part], files: list[FileTrials], sessions: list[Any]) -> None:
+        self.parts, self.files = parts, files
+        self.place_of = {id(file): place for place, file in enumerate(files)}
+        self.sizes = [len(file.source.kept) for file in files]
+        starts = np.cumsum([0, *self.sizes])
+        self.rows = np.concatenate([p.rows + starts[self.place_of[id(p.file)]] for p in parts])
+        """Into all the files' rows, one file under the other."""
+        self.part = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
+
+        keys = [(p.condition, p.participant, s) for p, s in zip(parts, sessions, strict=True)]
+        ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+        session, trial = np.array([ranks[key] for key in keys])[self.part], self.core("trial")
+        order = np.lexsort((trial, session))
+        if ((np.diff(trial[order]) == 0) & (np.diff(session[order]) == 0)).any():
+            order = np.lexsort((trial, self.core("block"), ~self.core("practice"), session))
+        self.rows, self.part = self.rows[order], self.part[order]
+
+    def core(self, name: str) -> np.ndarray:
+        pieces = zip(self.files, self.sizes, strict=True)
+        arrays = [f.core[name] if name in f.core else np.full(size, np.nan) for f, size in pieces]
+        return np.concatenate(arrays)[self.rows]
+
+    def of_parts(self, cells: list[Any], dtype: Any) -> Any:
+        """A column with one cell for each part."""
+        if dtype == "str":
+            return pd.array(cells, dtype="str").take(self.part)
+        return np.array(cells, dtype)[self.part]
+
+
+def _carried(layout: _Layout, for_export: bool) -> dict[str, Any]:
+    """Each file's further columns, and the details in each session's sidecar."""
+    columns = {}
+    for key in dict.fromkeys(key for file in layout.files for key in file.carried):
+        pieces = zip(layout.files, layout.sizes, strict=True)
+        whole = joined([file.carried.get(key, size) for file, size in pieces])
+        columns[key] = Column(whole.name, whole.values, whole.codes[layout.rows])
+
+    answers = [details_of(part.own) if part.own else {} for part in layout.parts]
+    sessions = (part.own for part in layout.parts if part.own)
+    designs = {own.design: own.sidecar.condition for own in sessions if own.sidecar}.values()
+    declared = {plain_name(column.name): column for design in designs for column in design.columns}
+    for name in dict.fromkeys(name for given in answers for name in given):
+        given = Column.of(name, [each.get(name, "") for each in answers])
+        name = f"participant_{name}" if plain_name(name) in declared else name
+        detail = Column(name, given.values, given.codes[layout.part])
+        columns[plain_name(name)] = _overlaid(columns.get(plain_name(name)), detail)
+
+    factors = {plain_name(name) for design in designs for name in design.factor_levels}
+    typed = {}
+    for key, column in columns.items():
+        kind, name = (
+            (declared[key].kind, declared[key].name) if key in declared else (None, column.name)
+        )
+        present = column.of_rows(np.ones(len(column.codes), bool))
+        typed[name] = typed_cells(present, kind, key in factors, for_export)
+    return typed
+
+
+def _overlaid(below: Column | None, above: Column) -> Column:
+    """An export among the files already has the details as a column."""
+    if below is None:
+        return above
+    codes = np.where(above.map(bool, bool), above.codes + len(below.values), below.codes)
+    return Column(above.name, below.values + above.values, codes)
+
+
+def _stamps(layout: _Layout) -> dict[str, Any]:
+    """What all copies of each session say together. An export needs it whole, to be a copy too."""
+    stamps = [_stamp(part.own) if part.own else {} for part in layout.parts]
+    columns = {
+        name: layout.of_parts(
+            [stamp.get(name) for stamp in stamps], "str" if column.kind == "text" else float
+        )
+        for name, column in STAMP_COLUMNS.items()
+    }
+    unfinished = [bool(part.own and part.own.is_unfinished) for part in layout.parts]
+    return columns | {"unfinished": layout.of_parts(unfinished, bool)}
+
+
+def _stamp(session: OwnSession) -> dict[str, Any]:
+    settled = session.settled
+    return {
+        "session_id": settled.session_id or None,
+        "design": session.design or None,
+        "criterion": session.criterion,
+        "renamed_at": settled.latest.renamed_at or None,
+        "withdrawn": None if settled.may_be_withdrawn else 0,
+        "withdrawn_person": 0,
+        "decided_at": (settled.decision or Decision()).at or None,
+        "format_version": FORMAT_VERSION,
+    }

@@ -1,0 +1,107 @@
+"""Which of a file's rows are trials, and which of those are practice."""
+
+import re
+
+import numpy as np
+
+from analysis.reading.one_file.source import Source, among, filled, values
+from analysis.reading.roles import column_named
+from analysis.trials import cells
+
+PHASE_COLUMNS = ("phase", "part", "stage", "task", "block", "block_type", "trial_type", "condition")
+_PRACTICE_LOOP = re.compile(r".*prac.*\.thisn")  # as PsychoPy Builder logs one
+_SUMMARY = re.compile(
+    r"(.*\W)?(mean|average|avg|median|total|sum|overall|sd|std|stdev|sem|min|max|count|"
+    r"mittelwert|gesamt|summe|moyenne|promedio|gemiddelde)s?(\W.*)?",
+    re.IGNORECASE,
+)
+_CLOSING_ROWS = 10
+
+
+def select_trials(source: Source) -> np.ndarray:
+    """Drop the rows that are not trials, or that --keep does not want.
+
+    Returns the rows that were trials to the participant, so that dropped ones leave a gap.
+    """
+    if source.sheet.cut_short:
+        source.dropped["a half-written last line"] = 1
+    source.drop(summaries := _summary_rows(source), "a row of means or totals")
+    for name, wanted in source.options.keep.items():
+        column = column_named(source.sheet, name, "--keep")
+        matches = {value: among(column, [value]) for value in wanted}
+        source.used |= {f"--keep {name}={value}" for value in wanted if matches[value].any()}
+        unwanted = np.ones(len(source.kept), bool) & ~np.any(list(matches.values()), axis=0)
+        source.drop(unwanted, f"not among --keep {name}={','.join(wanted)}")
+
+    is_trial = _trial_rows(source)
+    has_no_level = ~is_trial & source.filled("correct") & source.filled("rt")
+    level = "difficulty" if "difficulty" in source.roles else "coherence"
+    source.drop(has_no_level, f"an answer with no {level}")
+    source.drop(~is_trial, "not a trial")
+    return (is_trial | has_no_level) & ~summaries
+
+
+def _trial_rows(source: Source) -> np.ndarray:
+    levels = [role for role in ("coherence", "difficulty") if role in source.roles]
+    marks = levels or ["trial", "direction", "correct", "response", "rt"]
+    is_trial = np.any([source.filled(role) for role in marks], axis=0)
+    if "order" in source.roles or "trial_index" in source.sheet.columns:
+        # jsPsych can copy a trial's coherence onto its fixation and its feedback.
+        is_trial &= source.filled("correct" if "correct" in source.roles else "rt")
+    return is_trial
+
+
+def _summary_rows(source: Source) -> np.ndarray:
+    """Rows that someone has added in a spreadsheet: labelled `Mean` or so, or the last ones."""
+    roles, rt = source.roles, values(source.roles["rt"])
+    is_share = np.zeros(len(rt), bool)
+    if "correct" in roles:
+        accuracy = values(roles["correct"])
+        is_share = (accuracy > 0) & (accuracy != 1)
+
+    summaries = np.zeros(len(rt), bool)
+    labels = [roles[role] for role in ("participant", "trial", "coherence") if role in roles]
+    for column in [*labels, next(iter(source.sheet.columns.values()))]:
+        for place in np.flatnonzero(np.isnan(column.numbers)):
+            if _SUMMARY.fullmatch(column.values[place]):
+                rows = column.codes == place  # someone's initials may be SD, on many rows
+                summaries |= rows if rows.sum() == 1 or is_share[rows].all() else False
+
+    n_above = len(rt) - min(_CLOSING_ROWS, len(rt) // 2)
+    for row in np.flatnonzero(is_share[n_above:] | _is_nameless(source)[n_above:]) + n_above:
+        above = rt[:row][~summaries[:row] & np.isfinite(rt[:row])]
+        if above.size > 1 and np.isclose(rt[row], above.mean(), rtol=0.006):
+            summaries[row] = True
+    return summaries
+
+
+def _is_nameless(source: Source) -> np.ndarray:
+    column = source.roles.get("participant")
+    return column.map("".__eq__, bool) if column else np.zeros(len(source.kept), bool)
+
+
+def called_practice(source: Source) -> np.ndarray:
+    """For a file with no column of its own for it."""
+    practice = np.zeros(len(source.kept), bool)
+    for name, column in source.sheet.columns.items():
+        if name in PHASE_COLUMNS:
+            rows = column.map(lambda cell: "practi" in cell.lower(), bool)
+        elif _PRACTICE_LOOP.fullmatch(name):
+            rows = filled(column)
+        else:
+            continue
+        sentence = f"Rows were taken as practice by their column {column.name}."
+        source.note(sentence, (rows & source.kept).any())
+        practice |= rows
+    return practice
+
+
+def flag(source: Source, name: str) -> np.ndarray:
+    """A column of ones and zeros, or zeros if the file has none."""
+    column = source.roles.get(name) if name == "practice" else source.sheet.columns.get(name)
+    if column is None:
+        return np.zeros(len(source.kept), bool)
+    truths = column.map(lambda cell: cells.truth(cell) if cells.bare(cell) else 0, float)
+    remedy = "Use --column practice=none" if name == "practice" else "Rename the column."
+    source.refuse(column, np.isnan(truths), f"'{{cell}}' is neither 1 nor 0. {remedy}")
+    return truths == 1

@@ -1,0 +1,169 @@
+"""One file as trials."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from analysis.reading.one_file import order, rows
+from analysis.reading.one_file.answers import outcomes
+from analysis.reading.one_file.identities import Labels, completed, labels_in_name, labels_of
+from analysis.reading.one_file.levels import levels_of
+from analysis.reading.one_file.source import Source, is_ours, values
+from analysis.reading.one_file.time_outs import forced_marks, time_outs
+from analysis.reading.one_file.times import response_times
+from analysis.reading.options import ReadOptions
+from analysis.reading.roles import ROLES, assign_roles, find_column, usual_role
+from analysis.trials import cells
+from analysis.trials.table import FLAGS
+from rdm_task.common.errors import UserError
+from rdm_task.common.sheets import Column, Sheet, plain_name, read_sheet
+from rdm_task.common.sheets.grid import WorthReading
+from rdm_task.data.columns import COLUMNS, STAMP_COLUMNS
+
+_FILE_FLAGS = ("boosted", "timed_out", "after_break", "rehearsal", "simulated", "override")
+_ROLE_NAMES = {names[0] for role, names in ROLES.items() if role != "difficulty"} - {"trial_index"}
+_MOST_PAST_DEADLINE = 0.05
+
+
+@dataclass
+class FileTrials:
+    """Each array and column has an entry for every row. `source.kept` says which are trials."""
+
+    source: Source
+    labels: Labels
+    known: Mapping[str, str]
+    """The labels that the file's name and its data set give."""
+    core: dict[str, np.ndarray]
+    carried: dict[str, Column]
+    """Every other column, as text, by its plain name."""
+    _saved: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def as_saved(self, name: str) -> np.ndarray:
+        """The numbers in a column of that very name, or else of that role; or else NaN."""
+        if name not in self._saved:
+            column = None if name == "practice" else self.source.sheet.columns.get(name)
+            absent = self.core.get(name, np.full(len(self.source.kept), np.nan))
+            self._saved[name] = values(column) if column else absent
+        return self._saved[name]
+
+
+def open_sheet(path: Path, options: ReadOptions, worth_reading: WorthReading) -> Sheet:
+    named = {plain_name(name) for name in [*options.column.values(), *options.keep]}
+    expected = {*COLUMNS, *rows.PHASE_COLUMNS, *named}
+    return read_sheet(path, lambda name: name in expected or bool(usual_role(name)), worth_reading)
+
+
+def read_table(
+    sheet: Sheet, options: ReadOptions, known: Mapping[str, str], details: Mapping[str, str]
+) -> FileTrials:
+    """Every trial of a file, missed and practice ones included, and the account of the rest.
+
+    `known` and `details` are the labels and the participant's details that its data set gives.
+    """
+    source = _source(_with_details(sheet, details), options)
+    known = {**labels_in_name(sheet.path), **known}
+    was_trial = rows.select_trials(source)
+    labels = completed(source, labels_of(source, source.roles, known))
+    core = {name: rows.flag(source, name) for name in (*_FILE_FLAGS, "practice")}
+    if "practice" not in {*source.roles, *options.column}:
+        core["practice"] = rows.called_practice(source)
+    core["block"] = order.block_numbers(source)
+    restarts = [core["block"], core["practice"]]
+    if "planned_trials" in sheet.columns and "session_id" in sheet.columns:
+        restarts.append(sheet.columns["session_id"].codes)
+    core["trial"] = order.trial_numbers(source, labels, restarts, was_trial)
+
+    levels, bought = levels_of(source), core["boosted"]
+    answered = ~time_outs(source, core["timed_out"]) & ~bought
+    rt_s = response_times(source, answered)
+    correct, core["response"], core["direction"], answered = outcomes(source, levels, answered)
+    core["correct"] = np.where(bought, 1.0, correct)
+    core["rt_s"] = np.where(answered, rt_s, np.nan)
+    core["timed_out"] = ~answered & ~bought
+    core["ordered"] = np.full(len(rt_s), order.order_survives(source, rt_s, correct))
+    core["order_assumed"] = np.full(len(rt_s), not source.roles.keys() & {"trial", "order"})
+    if is_ours(sheet) and "ordered" in sheet.columns:  # an export of another lab's data
+        core["ordered"] &= rows.flag(source, "ordered")
+    if levels.coherence is not None:
+        core["coherence"] = levels.coherence
+
+    carried = _carried(source, levels.difficulty)
+    if options.deadline_s:
+        _check_deadline(source, core["rt_s"], options.deadline_s)
+        carried["deadline_s"] = Column.constant("deadline_s", repr(options.deadline_s), len(rt_s))
+    return FileTrials(source, labels, known, core, carried)
+
+
+def _with_details(sheet: Sheet, details: Mapping[str, str]) -> Sheet:
+    columns = {
+        plain_name(name): Column.constant(name, cell, len(sheet.rows))
+        for name, cell in details.items()
+        if plain_name(name) not in sheet.columns and not usual_role(plain_name(name))
+    }
+    return replace(sheet, columns=sheet.columns | columns)
+
+
+def _source(sheet: Sheet, options: ReadOptions) -> Source:
+    named = options.column
+    if is_ours(sheet):  # beside another lab's files, it is read in spite of options meant for them
+        named = {
+            role: name
+            for role, name in named.items()
+            if name.lower() == "none" or all(find_column(sheet, part) for part in name.split("+"))
+        }
+    source = Source(
+        sheet, assign_roles(sheet, named), named, options, np.ones(len(sheet.rows), bool)
+    )
+    source.used |= {f"--column {role}={name}" for role, name in named.items()}
+    return source
+
+
+def _carried(source: Source, difficulty: Column | None) -> dict[str, Column]:
+    """The columns that play no role, and what a role's own codes say beyond left and right."""
+    sheet, roles = source.sheet, source.roles
+    reserved = {*_ROLE_NAMES, *FLAGS, "file", "unique_id", *(["difficulty"] if difficulty else [])}
+    is_session = "planned_trials" in sheet.columns or "format_version" in sheet.columns
+    if not (is_ours(sheet) or is_session):
+        reserved |= STAMP_COLUMNS.keys()
+    # A formula may want the stimulus or the grouping under the name that the file gives it.
+    descriptive = ("direction", "difficulty", "condition", "session", "block")
+    consumed = {
+        column.name
+        for role, column in roles.items()
+        if role not in descriptive or plain_name(column.name) in ROLES[role]
+    }
+    carried = {"difficulty": replace(difficulty, name="difficulty")} if difficulty else {}
+    for name, column in sheet.columns.items():
+        is_read = name in _FILE_FLAGS or (is_ours(sheet) and name in FLAGS)
+        if column.name in consumed or is_read or (is_session and name in STAMP_COLUMNS):
+            continue
+        column = _without_marks(source, column)
+        if name in reserved:
+            carried[f"original_{name}"] = replace(column, name=f"original_{name}")
+        else:
+            carried[name] = replace(column, name=name) if name in COLUMNS else column
+    for role in (role for role in ("response", "direction") if role in roles):
+        if not all(cells.side(cell) or not cells.bare(cell) for cell in roles[role].values):
+            carried.setdefault(f"{role}_label", replace(roles[role], name=f"{role}_label"))
+    return carried
+
+
+def _without_marks(source: Source, column: Column) -> Column:
+    if not source.options.missing or not (marked := forced_marks(source, column)).any():
+        return column
+    return Column(
+        column.name, [*column.values, ""], np.where(marked, len(column.values), column.codes)
+    )
+
+
+def _check_deadline(source: Source, rt_s: np.ndarray, deadline_s: float) -> None:
+    answers = rt_s[source.kept & ~np.isnan(rt_s)]
+    if (share := (answers > 1.05 * deadline_s).sum() / max(len(answers), 1)) > _MOST_PAST_DEADLINE:
+        raise UserError(
+            f"{source.sheet.path}: {share:.0%} of the answers came after --deadline "
+            f"{deadline_s:g}. Give the task's own deadline, in seconds, or leave the option out."
+        )
+    if answers.size and deadline_s > 100 * answers.max():
+        raise UserError(f"--deadline takes seconds, and {deadline_s:g} is far beyond every RT.")

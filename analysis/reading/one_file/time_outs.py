@@ -1,0 +1,76 @@
+"""Which trials were shown and got no answer."""
+
+import numpy as np
+
+from analysis.reading.one_file.answers import answer_codes, errors_are_minus_one
+from analysis.reading.one_file.source import Source, among, is_ours, values
+from analysis.reading.options import ReadOptions
+from analysis.reading.roles import find_column
+from analysis.trials import cells
+from rdm_task.common.sheets import Column
+
+ROLES_WITH_MARKS = ("rt", "correct", "response")
+FAR_ABOVE = 3
+"""An RT this many times the next longest is a mark, and no measurement."""
+
+
+def time_outs(source: Source, is_flagged: np.ndarray) -> np.ndarray:
+    """From empty cells and the values of --missing. `is_flagged` is the file's own word on it."""
+    missed = is_flagged | ~source.filled("rt")
+    for role in (role for role in ROLES_WITH_MARKS if role in source.roles):
+        column = source.roles[role]
+        missed = missed | forced_marks(source, column, role)
+        for value in bare_marks(source.options):
+            rows = among(column, [value]) & source.kept
+            if rows.any() and not _can_be_an_entry(source, role, value, rows, ~missed):
+                source.used.add(f"--missing {value}")
+                missed |= rows
+    return missed | _without_response(source)
+
+
+def bare_marks(options: ReadOptions) -> list[str]:
+    return [mark for mark in options.missing if "=" not in mark]
+
+
+def forced_marks(source: Source, column: Column, role: str = "") -> np.ndarray:
+    """The rows that `--missing NAME=VALUE` marks, where NAME is this column's role or header."""
+    marked = np.zeros(len(source.kept), bool)
+    for mark in (mark for mark in source.options.missing if "=" in mark):
+        name, _, value = (part.strip() for part in mark.partition("="))
+        is_role = name.lower().replace("rt_s", "rt") == role
+        if is_role or (name not in ROLES_WITH_MARKS and find_column(source.sheet, name) is column):
+            rows = among(column, [value])
+            source.used |= {f"--missing {name}=", *([f"--missing {mark}"] if rows.any() else [])}
+            marked |= rows
+    return marked
+
+
+def _can_be_an_entry(
+    source: Source, role: str, value: str, rows: np.ndarray, answered: np.ndarray
+) -> bool:
+    """`rows` hold the value in that role's column; `answered` are those not yet known as missed."""
+    column = source.roles[role]
+    if role == "rt":
+        rts = values(column)
+        longest_other = np.nanmax(rts[source.kept & ~rows], initial=0)
+        return bool(((rts[rows] > 0) & (rts[rows] <= FAR_ABOVE * longest_other)).any())
+    if role == "correct":
+        if cells.value(value) == -1:
+            others = [
+                mark for mark in bare_marks(source.options) if cells.value(mark) not in (0, 1, -1)
+            ]
+            return errors_are_minus_one(source, answered & ~among(column, others))
+        return not np.isnan(column.map(cells.truth, float)[rows]).all()
+    return cells.canonical(value) in answer_codes(source, answered)
+
+
+def _without_response(source: Source) -> np.ndarray:
+    """Some programs log a time-out as an error at the deadline, with no key."""
+    has_response = source.filled("response")
+    if "response" not in source.roles or is_ours(source.sheet) or has_response.all():
+        return np.zeros(len(has_response), bool)
+    logs_responses = source.per_participant(has_response, "max") == 1
+    is_correct = np.zeros(len(has_response), bool)
+    if "correct" in source.roles:
+        is_correct = source.roles["correct"].map(cells.truth, float) == 1
+    return ~has_response & logs_responses & ~is_correct

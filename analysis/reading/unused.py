@@ -1,0 +1,51 @@
+"""An option that applies to none of the files is refused, and never ignored."""
+
+from analysis.reading.one_file.source import Source
+from analysis.reading.options import ReadOptions
+from analysis.reading.roles import column_named
+from rdm_task.common.errors import UserError
+
+
+def check_options_applied(options: ReadOptions, sources: list[Source]) -> list[str]:
+    """Returns what to say of marks that matched nothing: a study need not have a time-out."""
+    if not (sources := [source for source in sources if len(source.kept)]):
+        return []
+    used = set().union(*(source.used for source in sources))
+    for role, name in options.column.items():
+        if (option := f"--column {role}={name}") not in used:
+            for part in name.split("+"):
+                column_named(sources[0].sheet, part, option)
+    for name, values in options.keep.items():
+        for value in (value for value in values if f"--keep {name}={value}" not in used):
+            seen = list(dict.fromkeys(column_named(sources[0].sheet, name, "--keep").values))
+            raise UserError(
+                f"--keep {name}={value} matches no row. Correct it or leave it out. "
+                f"{sources[0].sheet.path} has values such as {', '.join(seen[:12])}."
+            )
+    if options.right is not None and f"--right {options.right}" not in used:
+        raise UserError(
+            f"--right {options.right} cannot apply: no file of another lab has such a response. "
+            "Name their column with --column response=NAME, or leave the option out."
+        )
+    if options.rt_unit and f"--rt-unit {options.rt_unit}" not in used and _has_answers(sources):
+        raise UserError("--rt-unit ms cannot apply: these RTs are in seconds. Leave it out.")
+    return [_idle_mark(mark, used) for mark in options.missing if f"--missing {mark}" not in used]
+
+
+def _has_answers(sources: list[Source]) -> bool:
+    return any((source.filled("rt") & source.kept).any() for source in sources)
+
+
+def _idle_mark(mark: str, used: set[str]) -> str:
+    name, is_forced, _ = mark.partition("=")
+    if not is_forced:
+        return (
+            f"--missing {mark} marked no trial: it applies only where {mark} cannot be a real "
+            f"entry. To force a column, write it as in --missing rt={mark}."
+        )
+    if f"--missing {name.strip()}=" not in used:
+        raise UserError(
+            f"--missing {mark} cannot apply: no file has a column '{name}' that can mark a "
+            "time-out or a missing value. Use rt, correct, response, or a column with no role."
+        )
+    return f"--missing {mark} marked no trial."
