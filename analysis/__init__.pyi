@@ -32,6 +32,9 @@ from .planning.recovery.run import recover as recover
 from .planning.simulation.people import Habits as Habits
 from .planning.simulation.sessions import simulate_sessions as simulate_sessions
 from .planning.simulation.study import simulate_trials as simulate_trials
+from .reading.account import Account as Account
+from .reading.account import Census as Census
+from .reading.conditions import ConditionData as ConditionData
 from .reading.dataset import Dataset as Dataset
 from .reading.dataset import read_data as read_data
 from .reading.dataset import read_trials as read_trials
