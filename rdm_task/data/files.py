@@ -28,11 +28,15 @@ def crash_path(csv_path: Path) -> Path:
 
 
 def session_files(csv_path: Path) -> list[Path]:
-    """Those that exist, with any changed CSV that was set aside while the session ran."""
+    """Those that exist."""
     companions = (sidecar_path, frames_path, events_path, crash_path)
     files = [csv_path, *(path_of(csv_path) for path_of in companions)]
-    found = sorted(csv_path.parent.glob(f"{glob.escape(csv_path.name)}.found*"))
-    return [file for file in files if file.exists()] + found
+    return [file for file in files if file.exists()]
+
+
+def found_files(csv_path: Path) -> list[Path]:
+    """Earlier states of the CSV that were set aside, because something else had changed it."""
+    return sorted(csv_path.parent.glob(f"{glob.escape(csv_path.name)}.found*"))
 
 
 def moved_with(file: Path, old_csv: Path, new_csv: Path) -> Path:

@@ -55,8 +55,10 @@ class Assignment(BaseModel):
 
     study: str
     computer: str
-    order: list[str]
+    order: tuple[str, ...]
     """The conditions of the participant's sessions."""
+    group: int = 1
+    """Decides the counterbalancing group in each of them."""
 
 
 class Sidecar(Start):

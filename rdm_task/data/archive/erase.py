@@ -11,10 +11,9 @@ from rdm_task.common.errors import UserError
 from rdm_task.data.archive.folder import Archive
 from rdm_task.data.archive.revise import claimed, decide
 from rdm_task.data.archive.stored import read_set_aside
-from rdm_task.data.copies import Copy, Session
+from rdm_task.data.copies import Copy, Session, group_copies
 from rdm_task.data.copies.erasure import erasure_file
-from rdm_task.data.copies.sessions import group_copies
-from rdm_task.data.files import session_files
+from rdm_task.data.files import found_files, session_files
 
 
 def erase(archive: Archive, sessions: Sequence[Session], folder: Path, whole_person: bool) -> None:
@@ -41,6 +40,7 @@ def files_to_erase(archive: Archive, sessions: Sequence[Session]) -> list[Path]:
     copies = [stored for session in sessions for stored in archive.copies_of(session)]
     files = {file for stored in copies for file in session_files(stored.path)}
     for stored in copies:
+        files.update(found_files(stored.path))
         files.update(stored.path.parent.glob(f".{glob.escape(stored.path.stem)}.*.part*"))
     for folder in {stored.path.parent for stored in archive.stored}:
         files.update(_set_aside_copies(folder, [stored.copy for stored in copies]))
@@ -54,5 +54,4 @@ def _set_aside_copies(folder: Path, copies: Sequence[Copy]) -> Iterator[Path]:
         with suppress(UserError):
             copy = read_set_aside(csv, folder / f"{stem}.json.{ending}")
             if any(0 in group and len(group) > 1 for group in group_copies([copy, *copies])):
-                companions = (f"{stem}{kind}.{ending}" for kind in (".json", ".frames.jsonl"))
-                yield from filter(Path.exists, [csv, *(folder / name for name in companions)])
+                yield from folder.glob(f"{glob.escape(stem)}.*.{glob.escape(ending)}")

@@ -1,5 +1,6 @@
 """Change a stored session's ID or withdrawal, in its CSV and its sidecar together."""
 
+import codecs
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
@@ -13,9 +14,9 @@ from rdm_task.data.archive.stored import Stored, read_stored
 from rdm_task.data.columns import FORMAT_VERSION, STAMP_COLUMNS, Cell, Stamp
 from rdm_task.data.copies import Copy, Decision, Session
 from rdm_task.data.copies.copy import moment_after
-from rdm_task.data.files import claim, moved_with, session_files, sidecar_path
+from rdm_task.data.files import claim, found_files, moved_with, session_files, sidecar_path
 from rdm_task.data.names import clean_id
-from rdm_task.data.rows import csv_bytes
+from rdm_task.data.rows import csv_bytes, csv_text
 from rdm_task.data.sidecar import RENAMED_NOTE
 
 
@@ -73,8 +74,9 @@ def move(changes: Changes, stored: Stored, renamed: Copy) -> Path:
         changes.write(aside_path(file, "mistyped"), file.read_bytes())
     old = stored.copy
     number = "" if old.session == renamed.session else f", session {old.session}"
-    restate(changes, stored, renamed, f"{RENAMED_NOTE} {old.participant}{number}.")
-    for file in session_files(stored.path):
+    note = f"{RENAMED_NOTE} {old.participant}{number}."
+    restate(changes, stored, renamed, note, keep_original=False)
+    for file in [*session_files(stored.path), *found_files(stored.path)]:
         target = moved_with(file, stored.path, new_path)
         if target.exists() and not target.samefile(file):  # on Windows, p01 and P01 are one file
             raise UserError(f"{target} is in the way. Move it elsewhere, or choose another ID.")
@@ -82,7 +84,9 @@ def move(changes: Changes, stored: Stored, renamed: Copy) -> Path:
     return new_path
 
 
-def restate(changes: Changes, stored: Stored, wanted: Copy, note: str = "") -> None:
+def restate(
+    changes: Changes, stored: Stored, wanted: Copy, note: str = "", keep_original: bool = True
+) -> None:
     """Make a stored copy say what `wanted` does. Format 1 becomes format 2."""
     decision = wanted.decision
     if sidecar := stored.sidecar:
@@ -98,10 +102,9 @@ def restate(changes: Changes, stored: Stored, wanted: Copy, note: str = "") -> N
         }
         changes.write(sidecar_path(stored.path), sidecar.model_copy(update=updates).as_json())
     if stored.sheet and wanted != stored.copy:
-        design = next(filter(None, stored.texts("design")), "")
         stamp = Stamp(
             session_id=wanted.session_id,
-            design=design or (sidecar.stamp.design if sidecar else ""),
+            design=stored.design,
             criterion=stored.criterion,
             renamed_at=wanted.renamed_at,
             withdrawn=decision.withdrawn if decision else None,
@@ -109,24 +112,28 @@ def restate(changes: Changes, stored: Stored, wanted: Copy, note: str = "") -> N
             decided_at=decision.at if decision else "",
             format_version=FORMAT_VERSION,
         )
-        named = {"participant": wanted.participant, "session": wanted.session}
-        _rewrite(changes, stored.sheet, named | asdict(stamp))
+        named: dict[str, Cell] = {"participant": wanted.participant, "session": wanted.session}
+        if keep_original and not _is_as_written(stored.sheet):
+            changes.write(aside_path(stored.path, "found"), stored.path.read_bytes())
+        changes.write(stored.path, _rewritten(stored.sheet, named | asdict(stamp)))
 
 
-def _rewrite(changes: Changes, sheet: Sheet, constants: dict[str, Cell]) -> None:
-    """Set some columns, and keep every other cell as it is written."""
-    cells = {name: list(column.map(str, object)) for name, column in sheet.columns.items()}
-    headers = {name: column.name for name, column in sheet.columns.items()}
-    original = sheet.path.read_bytes()
-    as_read = csv_bytes([headers.values(), *zip(*cells.values(), strict=True)])
-    if as_read.decode("utf-8-sig").encode() != original.removeprefix(b"\xef\xbb\xbf"):
-        changes.write(aside_path(sheet.path, "found"), original)  # it was saved elsewhere, or cut
-    names = [*(name for name in cells if name not in STAMP_COLUMNS), *STAMP_COLUMNS]
-    rows = (
-        [constants[name] if name in constants else cells[name][row] for name in names]
-        for row in range(len(sheet.rows))
-    )
-    changes.write(sheet.path, csv_bytes([[headers.get(name, name) for name in names], *rows]))
+def _rewritten(sheet: Sheet, constants: dict[str, Cell]) -> bytes:
+    """The sheet with some columns set, and every other cell as it is written."""
+    columns: dict[str, list[Cell]] = {}
+    for name, column in sheet.columns.items():
+        if name not in STAMP_COLUMNS:  # those go last
+            columns[name] = [column.name, *column.map(str, object)]
+    for name, value in constants.items():
+        columns[name] = [name, *[value] * len(sheet.rows)]
+    return csv_bytes(zip(*columns.values(), strict=True))
+
+
+def _is_as_written(sheet: Sheet) -> bool:
+    """False if rewriting would lose something: a spreadsheet's layout, or a half-written line."""
+    columns = ([column.name, *column.map(str, object)] for column in sheet.columns.values())
+    as_read = csv_text(zip(*columns, strict=True)).encode()
+    return as_read == sheet.path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
 
 @contextmanager

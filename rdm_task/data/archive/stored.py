@@ -7,7 +7,7 @@ import numpy as np
 
 from rdm_task.common.errors import UserError
 from rdm_task.common.sheets import Sheet, number, read_sheet
-from rdm_task.data.columns import FORMAT_1_CRITERION, TRIAL_COLUMNS
+from rdm_task.data.columns import COLUMNS, FORMAT_1_CRITERION, TRIAL_COLUMNS
 from rdm_task.data.copies import Copy, Fingerprint
 from rdm_task.data.files import sidecar_path
 from rdm_task.data.names import SessionName
@@ -50,9 +50,15 @@ class Stored:
         return 0 < self.planned_trials <= self.copy.n_rows
 
     @property
+    def design(self) -> str:
+        """The design's identity; empty for format 1 without its sidecar."""
+        stated = next(filter(None, self.texts("design")), "")
+        return stated or (self.sidecar.condition.identity if self.sidecar else "")
+
+    @property
     def criterion(self) -> float:
         if self.sidecar:
-            return self.sidecar.stamp.criterion
+            return self.sidecar.condition.criterion
         return next(filter(np.isfinite, self.numbers("criterion")), FORMAT_1_CRITERION)
 
 
@@ -88,7 +94,7 @@ def read_set_aside(csv: Path, sidecar: Path) -> Copy:
 
 
 def _session_sheet(path: Path) -> Sheet:
-    sheet = read_sheet(path, lambda name: bool(name))
+    sheet = read_sheet(path, COLUMNS.__contains__)
     needed = _NEEDED if SessionName.of(path) or sidecar_path(path).exists() else TRIAL_COLUMNS
     if lacking := [name for name in needed if name not in sheet.columns]:
         raise NotASession(

@@ -4,7 +4,7 @@ from rdm_task.data.copies.copy import Copy, Decision
 from rdm_task.data.copies.erasure import is_erasure, read_erasure
 from rdm_task.data.copies.fingerprint import Fingerprint
 from rdm_task.data.copies.outputs import outputs_holding, remember_output
-from rdm_task.data.copies.sessions import Session, clashes, refuse_clashes, settle
+from rdm_task.data.copies.sessions import Session, clashes, group_copies, refuse_clashes, settle
 
 __all__ = [
     "Copy",
@@ -12,6 +12,7 @@ __all__ = [
     "Fingerprint",
     "Session",
     "clashes",
+    "group_copies",
     "is_erasure",
     "outputs_holding",
     "read_erasure",

@@ -19,9 +19,10 @@ def moment_after(*earlier: str) -> str:
     now = datetime.now(UTC).strftime(_MOMENT)
     latest = max(earlier, default="")
     try:
-        return max(now, (datetime.strptime(latest, _MOMENT) + timedelta(0, 1)).strftime(_MOMENT))
+        just_after = datetime.strptime(latest, _MOMENT) + timedelta(microseconds=1)
     except ValueError:  # there is none yet
         return now
+    return max(now, just_after.strftime(_MOMENT))
 
 
 class Decision(NamedTuple):

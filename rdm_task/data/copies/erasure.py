@@ -48,7 +48,7 @@ def erasure_file(copy: Copy, decision: Decision) -> tuple[str, bytes]:
 
 
 def read_erasure(path: Path) -> Copy:
-    sheet = read_sheet(path, lambda name: bool(name))
+    sheet = read_sheet(path, _NEEDED.__contains__)
     if len(sheet.rows) != 1 or not all(name in sheet.columns for name in _NEEDED):
         raise UserError(
             f"{path} is named like the record of an erased session, but is damaged or is something "

@@ -1,0 +1,121 @@
+"""Stored sessions of made-up people, and what people and spreadsheets do to their files."""
+
+import csv
+import json
+import random
+import shutil
+
+from rdm_task.data.log import SessionLog
+from rdm_task.data.record import Record
+from rdm_task.data.sidecar import Sidecar
+from rdm_task.design import as_condition
+
+FORMAT_1_COLUMNS = 29
+
+
+def store(folder, participant, session=1, condition="experiment1", trials=40, **more):
+    """Write a session of 40 planned trials, each with an RT of its own. Return its CSV."""
+    accuracy, design = more.pop("accuracy", 1.0), as_condition(condition)
+    rng = random.Random(f"{folder.name} {participant} {session} {design.name}")
+    sidecar = Sidecar(participant=participant, session=session, condition=design, seed=1, **more)
+    folder.mkdir(parents=True, exist_ok=True)
+    records = [_record(sidecar, n, n <= 40 * accuracy, rng) for n in range(1, trials + 1)]
+    log = SessionLog(sidecar.name.csv_path(folder), sidecar, records, durable=False)
+    log.finish() if trials == 40 else log.interrupt()
+    return log.path
+
+
+def _record(sidecar, trial, correct, rng):
+    flags = ("boosted", "timed_out", "practice", "simulated", "after_break", "override")
+    return Record(
+        participant=sidecar.participant,
+        session=sidecar.session,
+        condition=sidecar.condition.name,
+        trial=trial,
+        block=1,
+        coherence=0.4,
+        ramp=None,
+        direction="left",
+        response="left" if correct else "right",
+        correct=correct,
+        rt_s=round(rng.uniform(0.4, 1.6), 6),
+        onset_s=round(3 * trial + rng.random(), 6),
+        points=10,
+        score=10 * trial,
+        boosts_held=0,
+        deadline_s=None,
+        rehearsal=sidecar.rehearsal,
+        group=sidecar.group,
+        seed=trial,
+        realised_coherence=0.4,
+        frames_shown=50,
+        frames_dropped=0,
+        planned_trials=40,
+        **dict.fromkeys(flags, False),
+    )
+
+
+def as_format_1(path, **sidecar_changes):
+    """Take out of a session's files whatever format 2 added."""
+    lines = path.read_text(encoding="utf-8").splitlines()
+    cut = (",".join(line.split(",")[:FORMAT_1_COLUMNS]) + "\n" for line in lines)
+    path.write_text("".join(cut), encoding="utf-8")
+    sidecar = json.loads(path.with_suffix(".json").read_bytes())
+    for added in ("session_id", "renamed_at", "withdrawn_person", "decided_at", "assignment"):
+        del sidecar[added]
+    changed = sidecar | {"format_version": 1, **sidecar_changes}
+    path.with_suffix(".json").write_text(json.dumps(changed))
+    return path
+
+
+def copy_to(folder, path, csv_only=False, stem=None):
+    folder.mkdir(parents=True, exist_ok=True)
+    for suffix in [".csv"] if csv_only else [".csv", ".json"]:
+        shutil.copy(path.with_suffix(suffix), folder / f"{stem or path.stem}{suffix}")
+    return folder / f"{stem or path.stem}.csv"
+
+
+def save_as_german_excel(path):
+    """Semicolons, two decimals after a comma, no leading zeros, and the rows sorted by RT."""
+
+    def shown(cell):
+        if cell.replace(".", "", 1).isdecimal():
+            return f"{float(cell):.2f}".replace(".", ",") if "." in cell else str(int(cell))
+        return cell
+
+    header, *rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
+    rows.sort(key=lambda row: dict(zip(header, row, strict=True)).get("rt_s", ""))
+    lines = [";".join(header), *(";".join(map(shown, row)) for row in rows)]
+    path.write_bytes("\r\n".join([*lines, ""]).encode("utf-8-sig"))
+    return path
+
+
+def contents(folder):
+    """Every file under a folder, hidden ones too, but for the locks."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def write_study(folder, text="", conditions="[experiment1, experiment2]", people=4):
+    folder.mkdir(parents=True, exist_ok=True)
+    head = f"name: effort\npeople: {people}\nconditions: {conditions}\n"
+    (folder / "study.yaml").write_text(head + text, encoding="utf-8")
+    return folder
+
+
+class Assistant:
+    """Answers forms from a script. A step maps labels to answers; the others keep their defaults.
+
+    A step that is text presses the button with those words.
+    """
+
+    def __init__(self, *steps):
+        self.steps, self.forms = list(steps), []
+
+    def __call__(self, form):
+        self.forms.append(form)
+        step = self.steps.pop(0)
+        if isinstance(step, str):
+            return next(press for words, press in form.detours.items() if step in words)()
+        assert set(step) <= {question.label for question in form.questions}
+        return form.accept(*(step.get(q.label, q.default) for q in form.questions))
