@@ -1,0 +1,12 @@
+"""Numbers and lists in English sentences."""
+
+from collections.abc import Iterable
+
+
+def counted(number: int, one: str, several: str = "") -> str:
+    return f"{number:,} {one if number == 1 else several or one + 's'}"
+
+
+def joined(items: Iterable[object], last: str = "and") -> str:
+    *most, final = [*map(str, items)] or [""]
+    return f"{', '.join(most)} {last} {final}" if most else final

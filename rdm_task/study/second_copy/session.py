@@ -1,0 +1,122 @@
+"""Make one session's files in the second folder equal to those in the data folder."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+from rdm_task.common.disk import Changes, aside_path, write_whole
+from rdm_task.common.errors import UserError
+from rdm_task.data.archive import Archive, Stored, erase, read_stored
+from rdm_task.data.archive.revise import claimed, move, restate
+from rdm_task.data.columns import STAMP_COLUMNS
+from rdm_task.data.copies import Session
+from rdm_task.data.files import found_files, moved_with, session_files
+
+
+def belongs_in_copy(stored: Stored, folder: Path) -> bool:
+    return stored.path.parent == folder and not stored.copy.rehearsal
+
+
+def receipt(csv_path: Path, folder: Path | None = None) -> str:
+    """Stands for the names and the content of a session's files, or of their copies in a folder."""
+    content = hashlib.sha256()
+    for file in session_files(csv_path):
+        if (copy := (folder or file.parent) / file.name).is_file():
+            content.update(bytes(Path(file.name)) + hashlib.sha256(copy.read_bytes()).digest())
+    return content.hexdigest()
+
+
+def copy_session(archive: Archive, session: Session, folder: Path, second: Path) -> None:
+    """The archive holds both folders, so that the session knows what was decided in either."""
+    members = [archive.stored[index] for index in session.members]
+    ours = [stored for stored in members if belongs_in_copy(stored, folder)]
+    theirs = [stored for stored in members if stored.path.parent == second]
+    if not ours:
+        return
+    if session.erased:
+        erase(archive, [session], folder, bool(session.decision and session.decision.whole_person))
+        for record in (stored.path for stored in ours if stored.copy.erased_id):
+            if receipt(record) != receipt(record, second):
+                write_whole(second / record.name, record.read_bytes())
+        return
+    with claimed(ours):
+        ours = [_brought_up_to_date(stored, session) for stored in ours]
+        if theirs and theirs[0].copy.n_rows > ours[0].copy.n_rows:
+            raise UserError(
+                f"{_brought_up_to_date(theirs[0], session).path} has trials that {ours[0].path} "
+                "lacks. Copy that session's files back."
+            )
+        _follow_renames(archive, session, [second / s.path.name for s in ours], theirs)
+        for stored in ours:
+            _copy(stored, second)
+
+
+def _brought_up_to_date(stored: Stored, session: Session) -> Stored:
+    """A rename or a withdrawal that was made in the other folder must not be copied over."""
+    latest = session.latest
+    wanted = replace(stored.copy, decision=session.decision, session_id=session.session_id)
+    is_renamed = latest.renamed_at > stored.copy.renamed_at
+    if not is_renamed and wanted.decision == stored.copy.decision:
+        return stored
+    path = stored.path
+    with Changes() as changes:
+        if is_renamed:
+            wanted = replace(wanted, participant=latest.participant, session=latest.session)
+            path = move(changes, stored, replace(wanted, renamed_at=latest.renamed_at))
+        else:
+            restate(changes, stored, wanted)
+    return read_stored(path)
+
+
+def _follow_renames(
+    archive: Archive, session: Session, wanted: list[Path], theirs: list[Stored]
+) -> None:
+    """Move copies that have a former name, and replace no other session's files."""
+    names = {str(path).casefold() for path in wanted}
+    own = {stored.path for stored in theirs}
+    in_the_way = [
+        s.path for s in archive.stored if s.path not in own and str(s.path).casefold() in names
+    ]
+    # Two sessions that swapped their IDs each wait for the other's name, and must step aside first.
+    waiting = wanted[0].with_stem(f"{wanted[0].stem} ({session.session_id})")
+    for former in own.difference(wanted):
+        _move_files(former, waiting if in_the_way else wanted[0])
+    if in_the_way:
+        raise UserError(
+            f"{in_the_way[0]} is another session with the same name. Give one of the two an ID of "
+            "its own, with 'rdm-task rename'."
+        )
+
+
+def _move_files(old_csv: Path, new_csv: Path) -> None:
+    with Changes() as changes:
+        for file in [*session_files(old_csv), *found_files(old_csv)]:
+            target = moved_with(file, old_csv, new_csv)
+            is_taken = target.exists() and not target.samefile(file)
+            changes.move(file, aside_path(file, "mistyped") if is_taken else target)
+
+
+def _copy(stored: Stored, second: Path) -> None:
+    if receipt(stored.path) == receipt(stored.path, second):
+        return
+    target = second / stored.path.name
+    with Changes() as changes:
+        if target.exists() and not _holds_all_of(stored, target):
+            changes.write(aside_path(target, "found"), target.read_bytes())
+        for file in session_files(stored.path):
+            changes.write(second / file.name, file.read_bytes())
+    if receipt(stored.path) != receipt(stored.path, second):
+        raise UserError(f"{target} reads back unlike what was written. Check that drive.")
+
+
+def _holds_all_of(stored: Stored, earlier_copy: Path) -> bool:
+    """False if the copy has cells that the data folder has since lost, as to a spreadsheet."""
+    try:
+        earlier = read_stored(earlier_copy)
+    except UserError:
+        return False
+    return all(
+        stored.texts(name)[: earlier.copy.n_rows] == earlier.texts(name)
+        for name in (earlier.sheet.columns if earlier.sheet else ())
+        if name not in {*STAMP_COLUMNS, "participant", "session"}
+    )
