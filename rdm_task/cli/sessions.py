@@ -1,5 +1,8 @@
 """The commands that run sessions and look after their files."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -8,18 +11,33 @@ from typer import Argument, Exit, Option, Typer
 from rdm_task.cli.options import DataFolder, RigFile, SessionFile
 from rdm_task.common.command import CONDITION_HELP
 from rdm_task.common.errors import UserError
+from rdm_task.common.forms import Ask, Cancelled, ask_in_terminal
 
 commands = Typer()
+
+WholePerson = Annotated[
+    bool | None,
+    Option(
+        "--person/--this-session",
+        help="All of the person's sessions, or only this one. Asked if they have several.",
+    ),
+]
 
 
 @commands.command()
 def run(
     condition: Annotated[str | None, Argument(help=CONDITION_HELP)] = None,
-    participant: Annotated[str | None, Option(help="With CONDITION, no dialog opens.")] = None,
-    session: Annotated[int | None, Option(min=1, help="From 1.", show_default="1")] = None,
+    participant: Annotated[
+        str | None, Option(metavar="ID", help="With CONDITION, no dialog opens.")
+    ] = None,
+    session: Annotated[
+        int | None, Option(min=1, metavar="N", help="From 1.", show_default="1")
+    ] = None,
     data: DataFolder = None,
     rig: RigFile = None,
-    seed: Annotated[int | None, Option(min=0, help="Fixes the order and the dots.")] = None,
+    seed: Annotated[
+        int | None, Option(min=0, metavar="N", help="Fixes the order and the dots.")
+    ] = None,
     resume: Annotated[bool, Option("--resume", help="Go on with an unfinished session.")] = False,
     rehearse: Annotated[
         bool, Option("--rehearse", help="Skip the rig's checks; the analysis leaves it out.")
@@ -30,15 +48,28 @@ def run(
     override: Annotated[
         str | None, Option(metavar="REASON", help="Start in spite of a fault in the rig.")
     ] = None,
+    computer: Annotated[
+        str | None,
+        Option(metavar="PREFIX", help="Which of the study's computers this is. It is remembered."),
+    ] = None,
 ) -> None:
     """Run a session."""
-    from rdm_task.commands.run.choose_session import Request, supervise
-    from rdm_task.common.forms import Cancelled
+    from rdm_task.commands.run.plan import Request
+    from rdm_task.commands.run.supervise import supervise
     from rdm_task.rig.settings import default_data_folder
 
-    folder = data or default_data_folder()
     request = Request(
-        folder, condition, participant, session, rig, seed, resume, rehearse, autopilot, override
+        folder=data or default_data_folder(),
+        condition=condition,
+        participant=participant,
+        session=session,
+        rig=rig,
+        seed=seed,
+        resume=resume,
+        rehearse=rehearse,
+        autopilot=autopilot,
+        override=override,
+        computer=computer,
     )
     try:
         outcome, finished = supervise(request)
@@ -50,35 +81,75 @@ def run(
 
 @commands.command()
 def scores(
-    folder: Annotated[Path | None, Argument(show_default="~/rdm-data")] = None,
+    folder: Annotated[
+        Path | None, Argument(metavar="[FOLDER]", help="A data folder.", show_default="~/rdm-data")
+    ] = None,
 ) -> None:
     """Rank the participants in a data folder by their scores."""
-    from rdm_task.commands.scores import ranking, read_scores
+    from rdm_task.commands.stored.scores import ranking
     from rdm_task.rig.settings import default_data_folder
 
-    print(ranking(read_scores(folder or default_data_folder())))
+    print(ranking(folder or default_data_folder()))
 
 
 @commands.command()
 def note(
     file: SessionFile,
-    text: Annotated[str, Argument(help="A note to keep with the session.")] = "",
+    text: Annotated[str, Argument(metavar="[TEXT]", help="A note to keep with the session.")] = "",
     withdrawn: Annotated[
-        bool | None, Option("--withdraw/--reinstate", help="Leave it out of every analysis.")
+        bool | None,
+        Option(
+            "--withdraw/--reinstate",
+            help="Leave it out of every report and export, or take that back.",
+        ),
     ] = None,
+    whole_person: WholePerson = None,
 ) -> None:
-    """Add a note to a session, or mark it as withdrawn."""
-    from rdm_task.data.archive import annotate
+    """Add a note to a session, or record a withdrawal."""
+    from rdm_task.commands.stored.corrections import add_note, reinstate, withdraw
 
-    if not text and withdrawn is None:
+    if withdrawn is not None:
+        with _supervisor() as ask:
+            print((withdraw if withdrawn else reinstate)(file, whole_person, ask, text))
+    elif whole_person is not None:
+        raise UserError("--person and --this-session go with --withdraw or --reinstate. Add one.")
+    elif text:
+        print(add_note(file, text))
+    else:
         raise UserError("There is nothing to save. Give a note, --withdraw or --reinstate.")
-    annotate(file, text, withdrawn)
-    print("Saved.")
 
 
 @commands.command()
-def rename(file: SessionFile, participant: Annotated[str, Argument(help="The right ID.")]) -> None:
+def rename(
+    file: SessionFile,
+    participant: Annotated[str, Argument(metavar="ID", help="The right ID.")],
+    session: Annotated[
+        int | None, Option(min=1, metavar="N", help="The right number, if that is wrong too.")
+    ] = None,
+) -> None:
     """Correct a session's mistyped participant ID."""
-    from rdm_task.data import archive
+    from rdm_task.commands.stored.corrections import correct_id
 
-    print(f"The session is now {archive.rename(file, participant)}")
+    print(correct_id(file, participant, session)[1])
+
+
+@commands.command()
+def erase(
+    file: SessionFile,
+    whole_person: WholePerson = None,
+    yes: Annotated[bool, Option("--yes", help="Delete without asking first.")] = False,
+) -> None:
+    """Delete a participant's data for good, and bar any copy of it."""
+    from rdm_task.commands.stored.corrections import erase_data
+
+    with _supervisor() as ask:
+        print(erase_data(file, whole_person, ask, yes))
+
+
+@contextmanager
+def _supervisor() -> Iterator[Ask | None]:
+    """A way to ask, if someone is at the terminal."""
+    try:
+        yield ask_in_terminal if sys.stdin.isatty() else None
+    except Cancelled:
+        raise UserError("Cancelled. Nothing was changed.") from None

@@ -1,7 +1,7 @@
 """Questions for the supervisor, apart from how they are put: in a dialog or at the terminal."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from rdm_task.common.errors import UserError
@@ -28,6 +28,15 @@ class Form(Generic[Result]):
     questions: Sequence[Question]
     accept: Callable[..., Result]
     """Takes one answer for each question, and raises `UserError` to ask again."""
+    ok: str = "OK"
+    """The words on the button that gives the answers. A plain message has no Cancel beside it."""
+    detours: Mapping[str, Callable[[], Result]] = field(default_factory=dict)
+    """Further buttons of a dialog, which close it without taking the answers. An & stands before
+    the letter that presses one with Alt."""
+
+
+def message(title: str, text: str) -> Form[None]:
+    return Form(title, text, [], lambda: None)
 
 
 class Ask(Protocol):
@@ -38,8 +47,13 @@ def ask_in_terminal(form: Form[Result]) -> Result:
     print(form.text)
     while True:
         try:
-            return form.accept(*(input(f"{asked.label}: ").strip() for asked in form.questions))
+            return form.accept(*(_typed(question) for question in form.questions))
         except UserError as error:
             print(error)
         except EOFError:
             raise Cancelled from None
+
+
+def _typed(question: Question) -> str:
+    choices = f" ({' / '.join(filter(None, question.choices))})" if question.choices else ""
+    return input(f"{question.label}{choices}: ").strip()

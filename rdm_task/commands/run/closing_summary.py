@@ -2,30 +2,86 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
+import numpy as np
+
+from rdm_task.data.log import SessionLog
 from rdm_task.data.record import Record
-from rdm_task.design.criterion import CRITERION
+from rdm_task.design.criterion import judge
+
+_MOST_LEVELS = 12
 
 
-def summarise(records: Sequence[Record], path: Path) -> str:
-    answers: dict[float, list[bool]] = defaultdict(list)
-    for record in records:
-        if record.response and not record.practice:
-            answers[record.coherence].append(record.correct)
-    accuracy = {level: sum(given) / len(given) for level, given in sorted(answers.items())}
-    lines = [
-        f"Coherence {level:g}: {share:.0%} correct of {len(answers[level])}"
-        for level, share in list(accuracy.items())[-12:]
+def summarise(log: SessionLog) -> str:
+    sidecar = log.sidecar
+    answered = [record for record in log.records if record.response and not record.practice]
+    is_finished = sidecar.status == "finished"
+    blocks = [
+        _heading(log),
+        [
+            *_accuracy_by_level(answered),
+            *(_verdict(answered, sidecar.condition.criterion) if is_finished else []),
+        ],
+        [
+            _timing(log.records),
+            *(f.line for f in sidecar.latest_start.findings if f.status != "ok"),
+            f"The data is in {log.path.resolve()}",
+        ],
     ]
-    if accuracy and len(records) == records[-1].planned_trials:
-        verdict = "met" if accuracy[max(accuracy)] >= CRITERION else "NOT met"
-        lines += [f"The {CRITERION:.0%} criterion at the highest coherence was {verdict}."]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _heading(log: SessionLog) -> list[str]:
+    sidecar, condition = log.sidecar, log.sidecar.condition
+    lines = [f"Participant {sidecar.participant} finished {condition.name}."]
+    if sidecar.status != "finished":
+        planned = log.records[-1].planned_trials if log.records else condition.n_trials
+        most = "" if condition.fixed else "at most "
+        lines = [
+            f"Stopped after {len(log.records)} of {most}{planned} trials, all saved. "
+            "To go on, start again and resume the session (--resume)."
+        ]
+    if sidecar.rehearsal:
+        lines.append("This was a rehearsal, which the analysis leaves out.")
+    elif sidecar.status == "finished" and sidecar.assignment:
+        later = sidecar.assignment.order[sidecar.session :]
+        lines.append(f"Their next session is {later[0]}." if later else "That was their last.")
+    return lines
+
+
+def _accuracy_by_level(answered: Sequence[Record]) -> list[str]:
+    """A staircase's trials have no level of their own, and share one line."""
+    at_level: dict[float, list[bool]] = defaultdict(list)
+    adaptive: list[bool] = []
+    for record in answered:
+        is_adaptive = record["adaptive"] and record["level"] is None
+        (adaptive if is_adaptive else at_level[record.coherence]).append(record.correct)
+    rows = [(f"Coherence {level:.3g}", at_level[level]) for level in sorted(at_level)]
+    rows = ([("Staircase", adaptive)] if adaptive else []) + rows[-_MOST_LEVELS:]
+    return [f"{label}: {np.mean(given):.0%} correct of {len(given)}" for label, given in rows]
+
+
+def _verdict(answered: Sequence[Record], criterion: float) -> list[str]:
+    judged = judge(
+        coherence=np.array([record.coherence for record in answered]),
+        correct=np.array([record.correct for record in answered]),
+        on_level=np.array([record["level"] is not None for record in answered], bool),
+    )
+    if not (criterion and judged):
+        return []
+    where = f"{judged.lowest:.3g}" + (" and above" if judged.lowest < judged.highest else "")
+    verdict = "met" if judged.meets(criterion) else "NOT met"
+    return [
+        f"The {100 * criterion:g}% criterion was {verdict}: "
+        f"{judged.accuracy:.1%} correct at coherence {where}."
+    ]
+
+
+def _timing(records: Sequence[Record]) -> str:
     dropped = sum(record.frames_dropped for record in records)
     due = dropped + sum(record.frames_shown for record in records)
     affected = sum(record.frames_dropped > 0 for record in records)
-    lines.append(
-        f"\nTiming: {dropped} of {due} frames dropped ({dropped / max(due, 1):.1%}), "
+    return (
+        f"Timing: {dropped} of {due} frames dropped ({dropped / max(due, 1):.1%}), "
         f"in {affected} of {len(records)} trials."
     )
-    return "\n".join([*lines, f"The data is in {path.resolve()}"])

@@ -2,21 +2,17 @@
 
 import secrets
 import traceback
-from dataclasses import dataclass, field
-from pathlib import Path
 
 from rdm_task.checks.automatic import check_folder, check_rig
+from rdm_task.commands.run.plan import Plan
 from rdm_task.common.errors import UserError
-from rdm_task.data.archive import Archive
-from rdm_task.data.files import claim
+from rdm_task.data.files import claim, crash_path
 from rdm_task.data.log import SessionLog
-from rdm_task.data.names import SessionName
 from rdm_task.data.sidecar import Sidecar, Start
-from rdm_task.design import Condition
-from rdm_task.design.schedule import counterbalance_group
-from rdm_task.hardware.station import Station, open_station
+from rdm_task.hardware.screen import open_screen
 from rdm_task.presentation.autopilot import Autopilot
 from rdm_task.presentation.live import LiveStage
+from rdm_task.presentation.refresh import Frames, Refresh
 from rdm_task.rig.settings import Finding, Rig
 from rdm_task.session.flow import Stopped, run_session
 
@@ -26,60 +22,60 @@ QUICK_CHECK_S = 0.5
 class RigFault(UserError):
     """The rig would spoil the data. A supervisor can override this."""
 
-
-@dataclass(frozen=True)
-class Plan:
-    """The session to run."""
-
-    folder: Path
-    name: SessionName
-    condition: Condition
-    resume: bool = False
-    seed: int | None = None
-    details: dict[str, str] = field(default_factory=dict)
-
-    def check(self) -> None:
-        """Refuse a new session that cannot be stored."""
-        if not self.resume:
-            Archive([self.folder]).refuse_if_taken(self.folder, self.name)
-            counterbalance_group(self.condition, self.name.participant)
+    def __init__(self, findings: list[Finding]) -> None:
+        faults = (str(finding) for finding in findings if finding.status == "fault")
+        super().__init__("\n\n".join(["This rig would spoil the data.", *faults]))
+        self.findings = findings
 
 
 def launch(
-    plan: Plan, rig: Rig, autopilot: bool = False, override: str | None = None
+    plan: Plan,
+    rig: Rig,
+    autopilot: bool = False,
+    override: str | None = None,
+    findings: list[Finding] | None = None,
 ) -> SessionLog:
-    """Run a session until it is finished or stopped; its sidecar's status says which."""
+    """Run a session until it is finished or stopped; its sidecar's status says which.
+
+    Given the `findings` that the supervisor saw and overrode, it does not check the rig again.
+    """
     with claim(plan.folder, plan.name) as path:
         plan.check()
         log = SessionLog.reopen(path) if plan.resume else None
-        with open_station(plan.condition, rig) as station:
-            start = _checked_start(plan, rig, station, override)
+        with open_screen(plan.condition, rig) as frames:
+            if findings is None:
+                findings = _check(plan, rig, frames)
+            start = _start(rig, frames, findings, override)
             log = log or SessionLog(path, _new_sidecar(plan, start))
             log.begin(start if plan.resume else None)
             if autopilot:
-                _play(log, Autopilot(plan.condition, rig, station.frames, log.sidecar.seed))
+                _play(log, Autopilot(plan.condition, rig, frames, log.sidecar.seed))
             else:
-                _play(log, LiveStage(plan.condition, rig, station.frames))
+                _play(log, LiveStage(plan.condition, rig, frames))
     return log
 
 
-def _checked_start(plan: Plan, rig: Rig, station: Station, override: str | None) -> Start:
-    findings: list[Finding] = []
-    if not plan.name.rehearsal:
-        findings = check_rig(plan.condition, rig, *station, QUICK_CHECK_S)
-        findings.append(check_folder(plan.folder))
-    faults = [str(finding) for finding in findings if finding.status == "fault"]
-    if faults and not override:
-        raise RigFault("This rig would spoil the data.\n\n" + "\n\n".join(faults))
-    display = station.frames.display
+def _check(plan: Plan, rig: Rig, frames: Frames) -> list[Finding]:
+    if plan.name.rehearsal:
+        return []
+    return [
+        *check_rig(plan.condition, rig, frames, Refresh(frames.hz, frames.vsync), QUICK_CHECK_S),
+        check_folder(plan.folder),
+    ]
+
+
+def _start(rig: Rig, frames: Frames, findings: list[Finding], override: str | None) -> Start:
+    has_fault = any(finding.status == "fault" for finding in findings)
+    if has_fault and not override:
+        raise RigFault(findings)
     return Start(
         rig=rig,
-        keyboard_backend=display.keyboard_backend,
-        refresh_hz=round(station.frames.hz, 3),
-        screen_px=display.size_px,
-        px_per_deg=round(display.px_per_deg, 3),
+        keyboard_backend=frames.display.keyboard_backend,
+        refresh_hz=round(frames.hz, 3),
+        screen_px=frames.display.size_px,
+        px_per_deg=round(frames.display.px_per_deg, 3),
         findings=findings,
-        override=override if faults else None,
+        override=override if has_fault else None,
     )
 
 
@@ -89,8 +85,9 @@ def _new_sidecar(plan: Plan, start: Start) -> Sidecar:
         **plan.name._asdict(),
         condition=plan.condition,
         details=plan.details,
+        assignment=plan.assignment,
         seed=secrets.randbits(32) if plan.seed is None else plan.seed,
-        group=counterbalance_group(plan.condition, plan.name.participant),
+        group=plan.group,
     )
 
 
@@ -104,7 +101,7 @@ def _play(log: SessionLog, stage: LiveStage) -> None:
             _interrupt(log)
         if isinstance(error, UserError):
             raise
-        report = log.path.with_suffix(".crash.log")
+        report = crash_path(log.path)
         with report.open("a", encoding="utf-8") as file:
             traceback.print_exc(file=file)
         raise UserError(

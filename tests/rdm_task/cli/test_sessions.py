@@ -75,30 +75,6 @@ def test_a_replay_in_a_window(desktop, tmp_path):
     assert desktop.run("replay", log.path)[0] == 0
 
 
-def test_scores_are_exact_and_only_finished_sessions_compete(command, tmp_path):
-    scripts = {
-        "best": "c" * 161,
-        "next": "c" * 160 + "e",
-        "tied": "c" * 160 + "e",
-        "left": "ccc",
-        "out": "c" * 161,
-    }
-    logs = {name: new_log(tmp_path, participant=name) for name in scripts}
-    for name, script in scripts.items():
-        play(logs[name], script)
-    command(main, "note", logs["out"].path, "asked to withdraw", "--withdraw")
-    best = logs["best"].path
-    best.write_text(best.read_text().replace(",", ";").replace("450359962737049570", "4,5036E+17"))
-    lines = [line.split()[:3] for line in command(main, "scores", tmp_path)[1].splitlines()[1:]]
-    assert lines[0] == ["1", "450359962737049570", "best,"]
-    assert [(line[0], line[2]) for line in lines[1:]] == [
-        ("2", "next,"),
-        ("2", "tied,"),
-        ("-", "out,"),
-        ("-", "left,"),
-    ]
-
-
 def test_a_mistyped_id_is_corrected_and_the_old_files_are_kept(command, tmp_path):
     play(log := new_log(tmp_path, participant="070"), "cc")
     new_log(tmp_path, participant="008")

@@ -7,18 +7,7 @@ import pytest
 from rdm_task.data.sidecar import read_sidecar
 from rdm_task.rig.settings import load_rig
 from tests.support.desktop import RIG, rows_of, until
-
-
-def fill_in(desktop, title, keys=""):
-    desktop.focus(until(lambda: desktop.window(title)))
-    time.sleep(0.3)
-    for key in [*keys.split(), "return"]:
-        desktop.tap(key)
-
-
-def stop(desktop):
-    desktop.tap("escape")
-    until(lambda: not desktop.window("rdm-task"), lambda: desktop.tap("q"), every_s=0.1)
+from tests.support.dialogs import fill_in, stop
 
 
 def test_a_first_session_from_the_dialogs_alone(desktop):
@@ -40,16 +29,18 @@ def test_a_first_session_from_the_dialogs_alone(desktop):
     sidecar = read_sidecar(path)
     assert (sidecar.details, sidecar.override, sidecar.notes) == ({"age": "21"}, "late", ["ok"])
     assert "Vsync" in [f.check for f in sidecar.findings if f.status == "fault"]
-    assert load_rig(rig_path).width_cm == 50.5 and rows_of(path)[0]["override"] == "1"
+    assert load_rig(rig_path).width_cm == 50.5
+    assert rows_of(path)[0]["override"] == "1"
 
     process = desktop.start("run")
-    fill_in(desktop, "Unfinished session", "Down")
+    fill_in(desktop, "Unfinished session")
     fill_in(desktop, "Rig fault", "x")
     until(lambda: read_sidecar(path).resumes)
     # Keys that are pressed before the first page, with its hint down here, are discarded.
     until(lambda: desktop.screenshot().crop((0, 600, 1280, 680)).getbbox(), every_s=0.05)
     stop(desktop)
     fill_in(desktop, "Session ended", "tab Down")
+    fill_in(desktop, "Done")
     process.communicate(timeout=30)
     assert read_sidecar(path).withdrawn
 
@@ -92,7 +83,7 @@ def test_a_monitor_center_name_gives_the_geometry_and_a_wrong_one_is_refused(des
     script = """
 from pathlib import Path
 from psychopy import monitors
-from rdm_task.hardware.station import find_rig
+from rdm_task.hardware.find_rig import find_rig
 monitors.Monitor("lab", width=52, distance=61).save()
 monitors.Monitor("testMonitor", width=30, distance=57).save()
 for name in ("lab", "lba", "testMonitor"):

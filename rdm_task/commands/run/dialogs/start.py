@@ -1,0 +1,114 @@
+"""The dialogs before a session: resume or start, who, and their details."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from rdm_task.commands.run.dialogs.corrections import DETOURS
+from rdm_task.commands.run.dialogs.details import ask_details
+from rdm_task.commands.run.dialogs.last_condition import last_condition
+from rdm_task.commands.run.dialogs.study import ask_computer, next_person_form
+from rdm_task.commands.run.from_flags import (
+    DEFAULT_CONDITION,
+    how_far,
+    new_plan,
+    resumable,
+    resuming,
+)
+from rdm_task.commands.run.plan import Plan, Request
+from rdm_task.common.errors import UserError
+from rdm_task.common.forms import Ask, Cancelled, Form, Question
+from rdm_task.data.archive import Archive, Stored
+from rdm_task.data.files import claim, session_files
+from rdm_task.data.sidecar import Sidecar
+from rdm_task.design import Condition, bundled_conditions
+from rdm_task.rig.settings import default_rig_path
+from rdm_task.study.roster import SAME_VISIT_S, Roster
+from rdm_task.study.study import find_study
+
+Correction = Callable[[Archive, Ask], None]
+
+
+def ask_plan(request: Request, ask: Ask) -> Plan:
+    if plan := _offer_resume(request, ask):
+        return plan
+    study = find_study(request.folder)
+    # A rehearsal takes no place in the study, and a condition that was named is run as named.
+    follows_study = study and not (request.rehearsal or request.condition or request.session)
+    computer = ask_computer(study, request.folder, ask) if study and not request.rehearsal else ""
+    while True:
+        archive = Archive([request.folder])
+        if study and follows_study:
+            form = next_person_form(request, Roster(study, computer, archive))
+        else:
+            form = _new_session_form(request, archive, computer or None)
+        chosen = _ask_with_corrections(form, archive, ask)
+        with suppress(Cancelled):  # back to the first dialog
+            if isinstance(chosen, Plan):
+                return ask_details(chosen, study, archive, ask)
+            chosen(archive, ask)
+
+
+def _ask_with_corrections(form: Form[Plan], archive: Archive, ask: Ask) -> Plan | Correction:
+    def checked(*answers: str) -> Plan | Correction:
+        plan = form.accept(*answers)
+        with claim(plan.folder, plan.name):
+            plan.check()
+        return plan
+
+    offered = DETOURS if any(not session.erased for session in archive.sessions) else {}
+    detours = {words: partial(DETOURS.__getitem__, words) for words in offered}
+    return ask(Form(form.title, form.text, form.questions, checked, form.ok, detours))
+
+
+def _offer_resume(request: Request, ask: Ask) -> Plan | None:
+    archive = Archive([request.folder])
+    if not (unfinished := resumable(archive, request)):
+        return None
+    choices = {f"Resume {how_far(*pair)}": pair for pair in unfinished}
+    new = "Start a new session"
+    default = next(iter(choices)) if _was_just_running(*unfinished[0], archive) else new
+    text = "These sessions were not finished, and can go on from where they stopped:\n"
+    text += "\n".join(f"  {how_far(*pair)}" for pair in unfinished[:10])
+    question = Question("What now?", default, [*choices, new])
+    chosen = ask(Form("Unfinished session", text, [question], choices.get))
+    return resuming(*chosen) if chosen else None
+
+
+def _was_just_running(stored: Stored, sidecar: Sidecar, archive: Archive) -> bool:
+    """Otherwise someone else is at the screen, and a habitual Enter must not add to this one."""
+    starts = (s.sidecar.latest_start.started for s in archive.stored if s.sidecar)
+    last_written = max(file.stat().st_mtime for file in session_files(stored.path))
+    is_recent = time.time() - last_written < SAME_VISIT_S
+    return is_recent and sidecar.latest_start.started == max(starts)
+
+
+def _new_session_form(request: Request, archive: Archive, prefix: str | None) -> Form[Plan]:
+    default = request.condition or last_condition(request.folder, archive) or DEFAULT_CONDITION
+    as_run: dict[str, Condition] = {}
+    if isinstance(default, Condition):
+        as_run = {f"{default.name} (as last run here)": default}
+        (default,) = as_run
+
+    def accept(participant: str, session: str, condition: str) -> Plan:
+        if not session.isdecimal() or int(session) < 1:
+            raise UserError("The session must be a whole number, such as 1.")
+        if not condition:
+            raise UserError("Choose a condition.")
+        typed = replace(request, participant=participant, session=int(session), condition=condition)
+        return new_plan(typed, as_run.get(condition))
+
+    own = [str(path) for path in sorted(request.folder.glob("conditions/*.y*ml"))]
+    conditions = list(dict.fromkeys([default, *own, *bundled_conditions()]))
+    questions = [
+        Question(
+            "Participant",
+            request.participant or archive.next_participant(request.rehearsal, prefix),
+        ),
+        Question("Session", str(request.session or 1)),
+        Question("Condition", default, conditions, free=True),
+    ]
+    text = f"Data folder: {request.folder.resolve()}\nRig: {request.rig or default_rig_path()}"
+    return Form("Rehearsal" if request.rehearsal else "New session", text, questions, accept)

@@ -1,0 +1,107 @@
+"""From what was typed, at the terminal or in a dialog, to a session to start or to resume."""
+
+from dataclasses import replace
+
+from rdm_task.commands.run.plan import Plan, Request
+from rdm_task.common.errors import UserError
+from rdm_task.data.archive import Archive, Stored
+from rdm_task.data.names import SessionName, clean_id
+from rdm_task.data.sidecar import Sidecar
+from rdm_task.design import Condition, load_condition
+from rdm_task.study.computer import this_computer
+from rdm_task.study.roster import Roster
+from rdm_task.study.study import find_study
+
+DEFAULT_CONDITION = "experiment1"
+
+
+def new_plan(request: Request, condition: Condition | None = None) -> Plan:
+    """A session of one of a study's conditions takes its place in that study."""
+    participant = request.participant
+    if participant is None:
+        participant = Archive([request.folder]).next_participant(True, prefix="autopilot")
+    name = SessionName(clean_id(participant), request.session or 1, request.rehearsal)
+    source = "" if condition else request.condition or DEFAULT_CONDITION
+    condition = condition or load_condition(source)
+    plan = Plan(request.folder, name, condition, seed=request.seed, source=source)
+    study = None if request.rehearsal else find_study(request.folder)
+    if not (study and condition.name in study.conditions):
+        return plan
+    if not (computer := this_computer(study.settings, request.folder)):
+        raise UserError(
+            f"The study runs on the computers {', '.join(study.settings.computers)}. Say once "
+            "which this is, with --computer."
+        )
+    roster = Roster(study, computer, Archive([request.folder]))
+    turn = roster.turn_of(name.participant, condition.name)
+    if (turn.condition, turn.session) != (condition.name, request.session or turn.session):
+        raise UserError(
+            f"In this study, {name.participant} is due for {turn.condition} as session "
+            f"{turn.session}. Run that, or keep other sessions in another folder with --data."
+        )
+    if condition.identity != study.conditions[condition.name].identity:
+        raise UserError(
+            f"That file's settings differ from those of the study's {condition.name}. Name the "
+            "study's own file, or give this design another name."
+        )
+    return replace(plan, name=name._replace(session=turn.session), assignment=turn.assignment)
+
+
+def resumable(archive: Archive, request: Request) -> list[tuple[Stored, Sidecar]]:
+    """The unfinished sessions that fit the request, the latest first."""
+    participant = request.participant and clean_id(request.participant)
+    found = []
+    for session in archive.sessions:
+        copies = archive.copies_of(session)
+        # Only the fullest copy goes on, and only under the name that the task gave it.
+        for stored in copies if not session.barred else []:
+            if (
+                (sidecar := stored.sidecar)
+                and sidecar.status != "finished"
+                and stored.copy.n_rows == copies[0].copy.n_rows
+                and SessionName.of(stored.path) == sidecar.name == session.latest.name
+                and participant in (None, sidecar.participant)
+                and request.session in (None, sidecar.session)
+                and sidecar.rehearsal == request.rehearsal
+            ):
+                found.append((stored, sidecar))
+    return sorted(found, key=lambda pair: pair[1].latest_start.started, reverse=True)
+
+
+def how_far(stored: Stored, sidecar: Sidecar) -> str:
+    most = "" if sidecar.condition.fixed else "at most "
+    return (
+        f"{sidecar.participant}, session {sidecar.session} ({sidecar.condition.name}): "
+        f"{stored.copy.n_rows} of {most}{stored.planned_trials} trials done, "
+        f"started {sidecar.started:%Y-%m-%d %H:%M}"
+    )
+
+
+def resuming(stored: Stored, sidecar: Sidecar) -> Plan:
+    return Plan(stored.path.parent, sidecar.name, sidecar.condition, resume=True)
+
+
+def resume_plan(request: Request) -> Plan:
+    archive = Archive([request.folder])
+    # A rehearsal stays one, so its flag may be left out.
+    found = resumable(archive, request) or resumable(archive, replace(request, rehearse=True))
+    if not found:
+        whose = f" of participant {request.participant}" if request.participant else ""
+        raise UserError(
+            f"{request.folder} holds no unfinished session{whose} that can go on. Check the ID, "
+            "the session and --data, or start a new session without --resume."
+            + "".join(f"\n{cause}" for cause in archive.unreadable.values())
+        )
+    if len(found) > 1:
+        raise UserError(
+            "Several sessions are unfinished. Choose one with --participant and --session:\n"
+            + "\n".join(how_far(*pair) for pair in found)
+        )
+    plan = resuming(*found[0])
+    if request.condition and load_condition(request.condition).name != plan.condition.name:
+        raise UserError(
+            f"That session was started as {plan.condition.name}. Resume it with no condition."
+        )
+    if request.seed not in (None, found[0][1].seed):
+        raise UserError("A resumed session keeps the seed that it began with. Leave out --seed.")
+    return plan

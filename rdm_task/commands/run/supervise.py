@@ -1,0 +1,79 @@
+"""Settle which session to run, with or without dialogs, and see it through."""
+
+import sys
+from contextlib import suppress
+
+from rdm_task.commands.run.closing_summary import summarise
+from rdm_task.commands.run.dialogs.closing import close_session
+from rdm_task.commands.run.dialogs.last_condition import remember_condition
+from rdm_task.commands.run.dialogs.start import ask_plan
+from rdm_task.commands.run.from_flags import new_plan, resume_plan
+from rdm_task.commands.run.in_window import RigFault, launch
+from rdm_task.commands.run.plan import Plan, Request
+from rdm_task.commands.run.start_anyway import start_anyway
+from rdm_task.common.errors import UserError
+from rdm_task.common.forms import Ask, Cancelled, ask_in_terminal, message
+from rdm_task.data.log import SessionLog
+from rdm_task.design import load_condition
+from rdm_task.hardware.find_rig import find_rig
+from rdm_task.hardware.screen import require_screen
+from rdm_task.study.computer import set_computer
+from rdm_task.study.second_copy import update_second_copy
+from rdm_task.study.study import find_study
+
+
+def supervise(request: Request) -> tuple[str, bool]:
+    """Run a session. Return what to tell the supervisor, and whether it was finished."""
+    if request.computer:
+        _name_this_computer(request.computer, request)
+    if request.autopilot or request.resume or (request.condition and request.participant):
+        plan = resume_plan(request) if request.resume else new_plan(request)
+        log = _run(plan, request, ask_in_terminal if sys.stdin.isatty() else None, None)
+        outcome = _wrap_up(log)
+    else:
+        if request.condition:
+            load_condition(request.condition)  # its mistakes are better read in the terminal
+        require_screen()
+        from rdm_task.hardware.dialog import ask_in_dialog
+
+        log, outcome = with_dialogs(request, ask_in_dialog)
+    return outcome, log.sidecar.status == "finished"
+
+
+def with_dialogs(request: Request, ask: Ask) -> tuple[SessionLog, str]:
+    try:
+        update_second_copy(request.folder)
+        log = _run(ask_plan(request, ask), request, ask, ask)
+    except UserError as error:
+        with suppress(Cancelled):  # a desktop shortcut has no terminal to read this in
+            ask(message("The session cannot go on", str(error)))
+        raise
+    outcome = _wrap_up(log)
+    return log, "\n\n".join([outcome, *close_session(log, outcome, ask)])
+
+
+def _name_this_computer(prefix: str, request: Request) -> None:
+    if not (study := find_study(request.folder)):
+        raise UserError(f"{request.folder} has no study.yaml, so leave out --computer.")
+    set_computer(study.settings, request.folder, prefix)
+
+
+def _run(plan: Plan, request: Request, ask_rig: Ask | None, ask_override: Ask | None) -> SessionLog:
+    plan.check()
+    if request.rig and request.rig.suffix and not request.rig.exists() and ask_rig is None:
+        raise UserError(f"There is no rig file {request.rig}. Make it with 'rdm-task rig --rig'.")
+    rig = find_rig(request.rig, ask_rig, required=not plan.name.rehearsal)
+    remember_condition(plan)
+    try:
+        return launch(plan, rig, request.autopilot, request.override)
+    except RigFault as fault:
+        if ask_override is None:
+            raise UserError(
+                f'{fault}\n\nTo start in spite of this, add --override "your reason".'
+            ) from None
+        return start_anyway(plan, rig, fault, ask_override)
+
+
+def _wrap_up(log: SessionLog) -> str:
+    copied = "" if log.sidecar.rehearsal else update_second_copy(log.path.parent)
+    return "\n".join(filter(None, [summarise(log), copied]))

@@ -1,0 +1,1 @@
+"""The commands that work on stored sessions: corrections, scores, status and methods."""

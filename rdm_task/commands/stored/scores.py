@@ -1,0 +1,76 @@
+"""`rdm-task scores`: the paper rewards the highest scorer."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rdm_task.common.errors import UserError
+from rdm_task.data.archive import Archive, Stored
+from rdm_task.data.copies import Session
+from rdm_task.session.flow import standing_after
+
+_EXACT_DIGITS = 15  # a spreadsheet rounds what is longer
+
+
+class Score(NamedTuple):
+    condition: str
+    score: int
+    participant: str
+    session: int
+    remark: str
+    """Why the session does not compete; empty if it does."""
+
+
+def ranking(folder: Path) -> str:
+    """A list for each condition, from the highest score down. Equal scores share a rank."""
+    archive = Archive([folder], subfolders=True)
+    sessions = [session for session in archive.sessions if not session.latest.rehearsal]
+    if not sessions and not archive.unreadable:
+        raise UserError(f"{folder} holds no sessions, rehearsals apart. Name the data folder.")
+    scores = [_score(s, archive.copies_of(s)) for s in sessions if not s.barred]
+    scores.sort(key=lambda s: (s.condition, bool(s.remark), -s.score, s.participant))
+    lines = []
+    for condition, entries in groupby(scores, lambda score: score.condition):
+        lines += [condition, *_ranked(list(entries))]
+    if withdrawn := len(sessions) - len(scores):
+        lines.append(f"Left out: {withdrawn} withdrawn session{'s' * (withdrawn > 1)}.")
+    return "\n".join([*lines, *(f"Unreadable: {cause}" for cause in archive.unreadable.values())])
+
+
+def _ranked(entries: list[Score]) -> list[str]:
+    competing = [entry.score for entry in entries if not entry.remark]
+    width = max(len(str(entry.score)) for entry in entries)
+    lines = []
+    for entry in entries:
+        rank = "-" if entry.remark else competing.index(entry.score) + 1
+        remark = f" ({entry.remark})" if entry.remark else ""
+        who = f"{entry.participant}, session {entry.session}{remark}"
+        lines.append(f"{rank:>4}  {entry.score:>{width}}  {who}")
+    return lines
+
+
+def _score(session: Session, copies: list[Stored]) -> Score:
+    stored = copies[0]
+    score = _exact_score(stored)
+    remark = "" if stored.finished else "unfinished"
+    if score is None:
+        remark = "its score was rounded or removed; restore the CSV or its sidecar"
+    condition = session.condition + (" (simulated)" if session.latest.simulated else "")
+    return Score(condition, score or 0, session.participant, session.session, remark)
+
+
+def _exact_score(stored: Stored) -> int | None:
+    """The last row's or, if a spreadsheet may have rounded that, what the answers lead to."""
+    in_order = np.argsort(stored.numbers("trial"))[: stored.copy.n_rows].tolist()
+    if not in_order:
+        return 0
+    last, text = stored.numbers("score")[in_order[-1]], stored.texts("score")[in_order[-1]]
+    if abs(last) < 10**_EXACT_DIGITS and "e" not in text.lower():
+        return int(last)
+    practice, correct, boosted = map(stored.numbers, ("practice", "correct", "boosted"))
+    if stored.sidecar and np.isfinite((practice + correct + boosted)[in_order]).all():
+        trials = [(correct[row] == 1, boosted[row] == 1) for row in in_order if not practice[row]]
+        return standing_after(stored.sidecar.condition.scoring, trials).score
+    return int(text) if text.isdecimal() else None

@@ -1,0 +1,115 @@
+"""`rdm-task status`: who has done what, what is left, and what needs attention."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from rdm_task.common.words import counted
+from rdm_task.data.archive import Archive
+from rdm_task.data.copies import clashes
+from rdm_task.study.gather import Gathered, gather
+from rdm_task.study.people import Person, State, Visit
+from rdm_task.study.places import free_places
+from rdm_task.study.roster import held_places
+from rdm_task.study.second_copy import second_copy_of
+from rdm_task.study.study import Study
+
+
+def status(folders: Sequence[Path]) -> str:
+    found = gather(folders)
+    blocks = [
+        _heading(found),
+        _people_table(found.people),
+        _what_is_left(found.study, found.people) if found.study else [],
+        [line for folder in found.study_folders for line in _second_copy(folder)],
+        list(_troubles(found.archive)),
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _heading(found: Gathered) -> list[str]:
+    states = Counter(person.state for person in found.people)
+    visits = [visit for person in found.people for visit in person.usable]
+    n_finished = sum(visit.stored.finished for visit in visits)
+    n_withdrawn = sum(len(person.visits) for person in found.people) - len(visits)
+    lines = [
+        f"{counted(len(found.people), 'person', 'people')}: "
+        + ", ".join(f"{states[state]} {state}" for state in State)
+        + ".",
+        f"{counted(len(visits) + n_withdrawn, 'session')}: {n_finished} finished, "
+        f"{len(visits) - n_finished} unfinished, {n_withdrawn} withdrawn.",
+    ]
+    if n_simulated := sum(visit.session.latest.simulated for visit in visits):
+        lines.append(f"Simulated: {counted(n_simulated, 'session')}.")
+    if found.study:
+        settings = found.study.settings
+        lines.insert(0, f"Study {settings.name}: {states[State.DONE]} of {settings.people} done.")
+    return lines
+
+
+def _people_table(people: Sequence[Person]) -> list[str]:
+    rows = [(p.participant or "(erased)", p.state, "; ".join(_sessions_of(p))) for p in people]
+    id_width, state_width = (max((len(row[n]) for row in rows), default=0) for n in range(2))
+    return [f"{who:{id_width}}  {state:{state_width}}  {what}" for who, state, what in rows]
+
+
+def _sessions_of(person: Person) -> Iterator[str]:
+    for visit in person.visits:
+        yield f"{visit.session.session} {visit.session.condition}{_remark(visit)}"
+    for condition, judged in person.shortfalls.items():
+        yield f"{judged.accuracy:.1%} correct on the easiest trials of {condition}"
+    if person.state == State.UNFINISHED and person.not_begun:
+        yield f"next: {', '.join(person.not_begun)}"
+
+
+def _remark(visit: Visit) -> str:
+    if visit.session.barred:
+        return " (erased)" if visit.session.erased else " (withdrawn)"
+    stored = visit.stored
+    return "" if stored.finished else f" ({stored.copy.n_rows} of {stored.planned_trials} trials)"
+
+
+def _what_is_left(study: Study, people: list[Person]) -> list[str]:
+    lines = []
+    for computer in study.settings.computers:
+        free = Counter(p.order for p in free_places(study, computer, held_places(people, computer)))
+        where = f" on computer {computer}" if len(study.settings.computers) > 1 else ""
+        lines.append(f"Left to start{where}: {counted(free.total(), 'person', 'people')}.")
+        lines += [f"  {count} for {', then '.join(order)}" for order, count in sorted(free.items())]
+    if outside := [p.participant for p in people if p.usable and not p.assignment]:
+        lines.append(f"Their sessions fit no order of the study: {', '.join(outside)}.")
+    return lines
+
+
+def _second_copy(folder: Path) -> list[str]:
+    if not (copy := second_copy_of(folder)):
+        return []
+    where = f"Second copy of {folder} in {copy.second}"
+    away = " (away now, so this is as of the last check)" if copy.is_away else ""
+    if not (lacking := copy.lacking()):
+        return [f"{where}: complete{away}."]
+    return [
+        f"{where}: {len(lacking)} not there yet, or changed since{away}.",
+        *(f"  {stored.path.name}" for stored in lacking),
+        f'To copy now: rdm-task backup "{folder}"',
+    ]
+
+
+def _troubles(archive: Archive) -> Iterator[str]:
+    for first, second in clashes(archive.sessions):
+        one, other = (archive.copies_of(session)[0].path for session in (first, second))
+        yield (
+            f"{one} and {other} are different sessions with one ID and number. Correct one: "
+            f'rdm-task rename "{other}" NEW_ID'
+        )
+    designs: dict[str, set[str]] = defaultdict(set)
+    for session in archive.sessions:
+        if not (session.barred or session.latest.rehearsal):
+            designs[session.condition].update(s.design for s in archive.copies_of(session)[:1])
+    for condition, identities in sorted(designs.items()):
+        if len(identities - {""}) > 1:
+            yield (
+                f"{condition} was run with {len(identities - {''})} different designs, which the "
+                "report analyses apart."
+            )
+    yield from (f"Not counted: {cause}" for cause in archive.unreadable.values())
