@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.ddm.diffusion import Diffusion
+from analysis.ddm.fitting.bias import bias_of
 from analysis.ddm.fitting.newton import Box, information, uphill_inverse
 from analysis.ddm.fitting.problem import Problem
 from analysis.ddm.fitting.search import maximum
@@ -114,6 +115,15 @@ class Fit:
         on_limit = Box.of(self.problem).on_limit(self.estimates)
         unseen = self.problem.confounded | (np.isnan(self.standard_errors) & ~on_limit)
         return np.where(unseen, np.nan, self.estimates)
+
+    @cached_property
+    def unbiased(self) -> np.ndarray:
+        """`known`, with the bias taken off each difference that a formula tests."""
+        differences = {each.coefficient for each in self.problem.design.covariates if each.is_effect}
+        corrected = np.array([each in differences for each in self.problem.coefficients])
+        if not corrected.any():
+            return self.known
+        return self.known - corrected * bias_of(self.problem, self.estimates, self.covariances)
 
     @cached_property
     def not_identified(self) -> np.ndarray:

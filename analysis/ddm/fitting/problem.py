@@ -100,6 +100,11 @@ class Problem:
     def person(self) -> np.ndarray:
         return self.line.person[self.rows]
 
+    @cached_property
+    def limit_s(self) -> np.ndarray:
+        """Each trial's longest RT that counts as an answer."""
+        return np.fmin(self.line.deadline_s[self.rows], self.model.longest_rt_s)
+
     @property
     def by_side(self) -> bool:
         """Whether the upper bound is the response `right`, and not the correct answer."""

@@ -74,6 +74,10 @@ def responses_of(
 
     longest_s = np.maximum.reduceat(rt_s * ~missed, edges[:-1])
     range_s = np.full(len(longest_s), model.lapse_range_s or longest_s, float)
-    could_be_lapse = (rt_s <= range_s[person]) & ~missed
-    lapse_density = np.where(could_be_lapse, model.lapse_rate / (2 * range_s[person]), 0)
-    return Responses(edges, rt_s, upper, missed, lapse_density, model.lapse_rate), range_s
+    lapses = lapse_densities(line.rt_s[rows], range_s[person], model.lapse_rate)
+    return Responses(edges, rt_s, upper, missed, lapses, model.lapse_rate), range_s
+
+
+def lapse_densities(rt_s: np.ndarray, range_s: np.ndarray, rate: float) -> np.ndarray:
+    """A lapse is either key at a uniform time. A miss, whose RT is NaN, is never one."""
+    return np.where(rt_s <= range_s, rate / (2 * range_s), 0)

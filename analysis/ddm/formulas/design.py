@@ -39,6 +39,12 @@ class Covariate:
     between: dict[str, Column]
     """What its mean across participants depends on, by the name of the whole term."""
 
+    @property
+    def is_effect(self) -> bool:
+        """Whether it is a difference or a slope, beyond coherence's own on the drift."""
+        is_level = all(piece.is_indicator for piece in self.within)
+        return not is_level and self.coefficient != DRIFT_PER_COHERENCE
+
 
 @dataclass(frozen=True, eq=False)
 class ModelDesign:

@@ -1,6 +1,7 @@
 """The check of a fit: each cell's accuracy and RT quantiles, against replicas of the study.
 
-A replica has the study's own trials, each simulated at its participant's estimates. The interval
+A replica has the study's own trials, each simulated at its participant's estimates. The lapse
+rate is assumed and not fitted, so each replica draws its own, from 0 to twice that. The interval
 of a statistic is the replicas' mean ± t·SD, on a scale where they are close to normal: the
 logarithm of an RT, and the arcsine of a share's square root. Bonferroni's t makes all of a model's
 intervals hold together, so a single statistic outside its own is a misfit.
@@ -16,15 +17,16 @@ from analysis.ddm.fitting.fits import Fit
 from analysis.ddm.results.cells import cell_name, level_columns
 from analysis.ddm.results.check_cells import CheckCell, check_cells
 from analysis.ddm.results.predictions import QUANTILES
-from analysis.ddm.results.replicas import hits, outcome_names, replicate, scored_trials
+from analysis.ddm.fitting.replicas import hits, outcome_names, replicate, scored_trials
 
-FALSE_ALARM_RATE = 0.05
+FALSE_ALARM_RATE = 0.03
 # No model is exactly true, and enough data shows it. A gap under these is never called a misfit.
-SMALLEST_SHARE_GAP = 0.015
+SMALLEST_SHARE_GAP = 0.02
 SMALLEST_RT_GAP = 0.025
 """As a share of the predicted RT."""
-MIN_TRIALS = 10
-"""For a statistic, in the data and in nine replicas of ten."""
+MIN_FOR_SHARE = 10
+MIN_BEYOND_QUANTILE = 5
+"""The RTs that must lie on each side of a quantile, so 50 in all for the 10% one."""
 
 REPLICAS = (40, 200)
 """The fewest and the most. Between these, there are as many as `SIMULATED_TRIALS` allows."""
@@ -38,6 +40,9 @@ COLUMNS = (
 
 _SHARES = ("accuracy", "missed")
 _IS_SHARE = np.array([True] * len(_SHARES) + [False] * 2 * len(QUANTILES))
+_MIN_TRIALS = np.array(
+    [MIN_FOR_SHARE] * len(_SHARES) + [round(MIN_BEYOND_QUANTILE / min(q, 1 - q)) for q in QUANTILES] * 2
+)
 
 
 def check_table(fits: Sequence[Fit], seed: int = 0, by: Sequence[str] = ()) -> pd.DataFrame:
@@ -55,7 +60,7 @@ def _checked(fit: Fit, cells: list[CheckCell], seed: int) -> pd.DataFrame:
     )
     replicas = _replicas(fit, trials, cells, np.random.default_rng(seed))
 
-    usable = (counts >= MIN_TRIALS) & (np.isnan(replicas).mean(axis=1) <= 0.1)
+    usable = (counts >= _MIN_TRIALS) & (np.isnan(replicas).mean(axis=1) <= 0.1)
     usable[:, _SHARES.index("missed")] &= np.isfinite(problem.line.deadline_s[problem.rows]).any()
     cell, statistic = np.nonzero(usable)
     predicted, low, high = _intervals(replicas[cell, :, statistic], _IS_SHARE[statistic])
@@ -88,8 +93,10 @@ def _replicas(
     batch, values = max(SIMULATED_TRIALS // 4 // len(trials), 1), fit.values()
     found = []
     for done in range(0, wanted, batch):
-        repeated = np.tile(trials, min(batch, wanted - done))
-        rt_s, upper = replicate(fit.problem, values, repeated, rng)
+        size = min(batch, wanted - done)
+        repeated = np.tile(trials, size)
+        lapse_rates = rng.uniform(0, 2 * fit.problem.model.lapse_rate, size).repeat(len(trials))
+        rt_s, upper = replicate(fit.problem, values, repeated, rng, lapse_rates)
         is_hit = hits(fit.problem, upper, repeated)
         statistics, _ = _statistics(*(x.reshape(-1, len(trials)) for x in (rt_s, is_hit)), cells)
         found.append(statistics)
@@ -122,7 +129,7 @@ def _quantiles(ordered: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         for whole in (np.floor, np.ceil)
     )
     quantiles = (below + (above - below) * (places % 1)).round(6)
-    return np.where(sizes[..., None] >= MIN_TRIALS // 2, quantiles, np.nan)
+    return np.where(sizes[..., None] >= MIN_BEYOND_QUANTILE, quantiles, np.nan)
 
 
 def _intervals(replicas: np.ndarray, is_share: np.ndarray) -> tuple[np.ndarray, ...]:

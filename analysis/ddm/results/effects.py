@@ -44,7 +44,7 @@ def effects_of(fit: Fit) -> list[Effect]:
     for index, coefficient in enumerate(problem.coefficients):
         if coefficient.parameter in EXTRAS:
             continue
-        between, values = problem.between[coefficient.name], fit.known[:, index]
+        between, values = problem.between[coefficient.name], fit.unbiased[:, index]
         if len(values) == 1:
             estimates = [Estimate.with_error(values[0], fit.standard_errors[0, index], np.inf)]
         else:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.ddm.fitting.fits import Fit
-from analysis.ddm.results.replicas import hits, outcome_names, replicate, scored_trials
+from analysis.ddm.fitting.replicas import hits, outcome_names, replicate, scored_trials
 
 QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 SIMULATED_TRIALS = 100_000

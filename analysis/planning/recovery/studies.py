@@ -9,7 +9,7 @@ from analysis.ddm.fitting.newton import Box
 from analysis.ddm.fitting.problem import Problem
 from analysis.ddm.fitting.responses import responses_of
 from analysis.ddm.fitting.search import maximum
-from analysis.ddm.results.replicas import hits, replicate
+from analysis.ddm.fitting.replicas import hits, replicate
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ def _new_people(fit: Fit, rng: np.random.Generator) -> np.ndarray:
 
     So the study's people vary from study to study, around a population whose means are the fit's.
     """
-    means = np.zeros(fit.known.shape)
+    means = np.zeros(fit.unbiased.shape)
     for index, design in enumerate(fit.problem.between.values()):
-        known = ~np.isnan(fit.known[:, index])
-        weights = np.linalg.pinv(design.to_numpy()[known]) @ fit.known[known, index]
+        known = ~np.isnan(fit.unbiased[:, index])
+        weights = np.linalg.pinv(design.to_numpy()[known]) @ fit.unbiased[known, index]
         means[:, index] = design.to_numpy() @ weights
-    deviations = np.nan_to_num(fit.known - means)
+    deviations = np.nan_to_num(fit.unbiased - means)
     box = Box.of(fit.problem)
     return np.clip(means + rng.choice(deviations, len(deviations)), box.low, box.high)
 

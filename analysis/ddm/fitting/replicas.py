@@ -8,24 +8,29 @@ from analysis.ddm.parameters import DRIFT, DRIFT_SD
 
 
 def replicate(
-    problem: Problem, values: dict[str, np.ndarray], trials: np.ndarray, rng: np.random.Generator
+    problem: Problem,
+    values: dict[str, np.ndarray],
+    trials: np.ndarray,
+    rng: np.random.Generator,
+    lapse_rates: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """An RT for each of the chosen trials, and whether it reached the upper bound.
 
     `values` are each trial's parameters, so any history is the one that really came before it.
-    There are lapses, and the RT is NaN if it passes the deadline or the model's longest RT.
+    There are lapses, at the model's rate unless each trial's is given. The RT is NaN if it passes
+    the deadline or the model's longest RT.
     """
     fitted = {each.parameter.name for each in problem.coefficients}
     chosen = {name: values[name][trials] for name in fitted}
     chosen[DRIFT.name] = rng.normal(chosen[DRIFT.name], chosen.pop(DRIFT_SD.name, 0))
     rt_s, upper = draw_trials(rng, chosen)
 
-    lapses = np.flatnonzero(rng.random(len(trials)) < problem.model.lapse_rate)
+    rates = problem.model.lapse_rate if lapse_rates is None else lapse_rates
+    lapses = np.flatnonzero(rng.random(len(trials)) < rates)
     rt_s[lapses] = rng.random(len(lapses)) * problem.lapse_range_s[problem.person[trials[lapses]]]
     upper[lapses] = rng.random(len(lapses)) < 0.5
 
-    limit_s = np.fmin(problem.line.deadline_s[problem.rows], problem.model.longest_rt_s)
-    return np.where(rt_s <= limit_s[trials], rt_s, np.nan), upper
+    return np.where(rt_s <= problem.limit_s[trials], rt_s, np.nan), upper
 
 
 def hits(problem: Problem, upper: np.ndarray, trials: np.ndarray) -> np.ndarray:
