@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from rdm_task.cli import designs, rig, sessions
+from rdm_task.cli import designs, rig, sessions, study
 from rdm_task.common.command import new_app, run_app
 
 app = new_app(
     "Run and design random-dot-motion experiments.",
     sessions.commands,
+    study.commands,
     designs.commands,
     rig.commands,
 )
