@@ -3,17 +3,11 @@
 import math
 import re
 
-from rdm_task.common.sheets import number
+from rdm_task.common.sheets import flag, number
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "<na>"}
 _BLANK = {*_MISSING, "null", "none", "undefined", "[]"}
-# Excel writes its own language's words for true and false.
-_BOOLEANS = {
-    **dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar"], 1.0),
-    **dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], 0.0),
-}
 _TRUTHS = {
-    **_BOOLEANS,
     **dict.fromkeys(["yes", "t", "y", "correct", "right"], 1.0),
     **dict.fromkeys(["no", "f", "n", "incorrect", "wrong", "error"], 0.0),
 }
@@ -46,7 +40,7 @@ def value(cell: str) -> float:
 
 def truth(cell: str) -> float:
     """1, 0, or NaN for anything else."""
-    found = _TRUTHS.get(bare(cell), value(cell))
+    found = _TRUTHS.get(bare(cell), flag(bare(cell)))
     return found if found in (0, 1) else math.nan
 
 
@@ -62,8 +56,7 @@ def looks_like_time_out(cell: str) -> bool:
 def canonical(cell: str) -> float | str:
     """Equal for `4` and `4.0`, and for `TRUE` and `1`."""
     word = bare(cell)
-    found = _BOOLEANS.get(word, value(cell))
-    return word if math.isnan(found) else found
+    return found if math.isfinite(found := flag(word)) else word
 
 
 def quantity(cell: str) -> float:
@@ -71,5 +64,5 @@ def quantity(cell: str) -> float:
 
     Lists, and numbers that would lose a digit or a leading zero, are text.
     """
-    found = _BOOLEANS.get(cell.casefold(), number(cell))
+    found = flag(cell)
     return found if math.isfinite(found) and not LABEL_LIKE.fullmatch(cell) else math.nan

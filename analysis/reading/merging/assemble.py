@@ -70,7 +70,7 @@ class _Layout:
     def core(self, name: str) -> np.ndarray:
         pieces = zip(self.files, self.sizes, strict=True)
         arrays = [f.core[name] if name in f.core else np.full(size, np.nan) for f, size in pieces]
-        return np.concatenate(arrays)[self.rows]
+        return (np.concatenate(arrays) if len(arrays) > 1 else arrays[0])[self.rows]
 
     def of_parts(self, cells: list[Any], dtype: Any) -> Any:
         """A column with one cell for each part."""
@@ -84,8 +84,7 @@ def _carried(layout: _Layout, for_export: bool) -> dict[str, Any]:
     columns = {}
     for key in dict.fromkeys(key for file in layout.files for key in file.carried):
         pieces = zip(layout.files, layout.sizes, strict=True)
-        whole = joined([file.carried.get(key, size) for file, size in pieces])
-        columns[key] = Column(whole.name, whole.values, whole.codes[layout.rows])
+        columns[key] = joined([file.carried.get(key, n) for file, n in pieces]).of_rows(layout.rows)
 
     answers = [details_of(part.own) if part.own else {} for part in layout.parts]
     sessions = (part.own for part in layout.parts if part.own)
@@ -103,8 +102,7 @@ def _carried(layout: _Layout, for_export: bool) -> dict[str, Any]:
         kind, name = (
             (declared[key].kind, declared[key].name) if key in declared else (None, column.name)
         )
-        present = column.of_rows(np.ones(len(column.codes), bool))
-        typed[name] = typed_cells(present, kind, key in factors, for_export)
+        typed[name] = typed_cells(column, kind, key in factors, for_export)
     return typed
 
 
@@ -113,7 +111,8 @@ def _overlaid(below: Column | None, above: Column) -> Column:
     if below is None:
         return above
     codes = np.where(above.map(bool, bool), above.codes + len(below.values), below.codes)
-    return Column(above.name, below.values + above.values, codes)
+    both = Column(above.name, [*below.values, *above.values], codes)
+    return both.of_rows(np.arange(len(codes)))
 
 
 def _stamps(layout: _Layout) -> dict[str, Any]:

@@ -17,6 +17,8 @@ EXACT_INTEGERS = ("points", "score")
 
 def joined(pieces: Sequence[Column | int]) -> Column:
     """One under the other. A number stands for so many empty cells."""
+    if len(pieces) == 1 and isinstance(pieces[0], Column):
+        return pieces[0]
     name = next(piece.name for piece in pieces if isinstance(piece, Column))
     distinct, codes = [""], []
     for piece in pieces:

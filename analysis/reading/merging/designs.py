@@ -1,30 +1,29 @@
 """Sessions that ran different designs under one name, and models beside people, are kept apart."""
 
+import math
 from collections import defaultdict
-from dataclasses import dataclass, field
-
-import numpy as np
+from typing import NamedTuple, Self
 
 from analysis.reading.account import some_of
 from analysis.reading.merging.own import OwnSession
 from analysis.reading.merging.parts import Part
 
 
-@dataclass
-class _Design:
-    sessions: list[OwnSession] = field(default_factory=list)
-    lengths: set[float] = field(default_factory=set)
-    levels: set[float] = field(default_factory=set)
+class _Outline(NamedTuple):
+    """What the rows alone say of a design."""
 
-    def add(self, session: OwnSession) -> None:
-        self.sessions.append(session)
-        self.lengths.add(_length(session))
-        self.levels |= _levels(session)
+    n_trials: float
+    levels: frozenset[float]
 
-    def could_have_run(self, session: OwnSession) -> bool:
+    @classmethod
+    def of(cls, session: OwnSession) -> Self:
+        levels = set(session.numbers("coherence").round(6).tolist())
+        return cls(session.last_trial[1], frozenset(filter(math.isfinite, levels)))
+
+    def fits(self, other: Self) -> bool:
         """An unfinished session may not have reached every level."""
-        levels = _levels(session)
-        return _length(session) in self.lengths and (levels <= self.levels or levels >= self.levels)
+        is_nested = self.levels <= other.levels or self.levels >= other.levels
+        return self.n_trials == other.n_trials and is_nested
 
 
 def name_conditions(parts: list[Part], pool: bool) -> dict[str, list[str]]:
@@ -65,30 +64,21 @@ def _designs(sessions: list[OwnSession]) -> list[list[OwnSession]]:
     identified: dict[str, list[OwnSession]] = defaultdict(list)
     for session in sessions:
         identified[session.design].append(session)
-    unidentified = identified.pop("", [])
-    if not unidentified:
+    if not (unidentified := identified.pop("", [])):
         return list(identified.values())
-    known, unknown = [_Design() for _ in identified], list[_Design]()
-    for design, members in zip(known, identified.values(), strict=True):
-        for session in members:
-            design.add(session)
-    for session in sorted(unidentified, key=lambda session: -len(_levels(session))):
-        fitting = [design for design in known if design.could_have_run(session)]
-        if len(fitting) != 1:
-            fitting = [design for design in unknown if design.could_have_run(session)]
-        if not fitting:
-            unknown += (fitting := [_Design()])
-        fitting[0].add(session)
-    return [design.sessions for design in known + unknown]
-
-
-def _length(session: OwnSession) -> float:
-    return float(np.nan_to_num(session.numbers("planned_trials")).max())
-
-
-def _levels(session: OwnSession) -> set[float]:
-    coherences = session.numbers("coherence")
-    return set(coherences[np.isfinite(coherences)].round(6).tolist())
+    outlines = {design: set(map(_Outline.of, members)) for design, members in identified.items()}
+    by_outline: dict[_Outline, list[OwnSession]] = defaultdict(list)
+    for session in unidentified:
+        by_outline[_Outline.of(session)].append(session)
+    unknown: dict[_Outline, list[OwnSession]] = {}
+    for outline in sorted(by_outline, key=lambda outline: -len(outline.levels)):
+        fitting = [design for design, theirs in outlines.items() if any(map(outline.fits, theirs))]
+        if len(fitting) == 1:
+            identified[fitting[0]] += by_outline[outline]
+        else:
+            fullest = next(filter(outline.fits, unknown), outline)
+            unknown.setdefault(fullest, []).extend(by_outline[outline])
+    return [*identified.values(), *unknown.values()]
 
 
 def _listed(sessions: list[OwnSession]) -> str:

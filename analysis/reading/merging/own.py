@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -50,11 +51,16 @@ class OwnSession:
         fullest = self.holdings[0]
         return fullest.file.as_saved(name)[fullest.rows] if fullest.file else np.empty(0)
 
+    @cached_property
+    def last_trial(self) -> tuple[float, float]:
+        """Its number, and how many trials the session was then to have; 0 for what is not known."""
+        trial, planned = (np.fmax(self.numbers(name), 0) for name in ("trial", "planned_trials"))
+        return float(trial.max()), float(planned[trial.argmax()])
+
     @property
     def is_unfinished(self) -> bool:
-        trial, planned = self.numbers("trial"), self.numbers("planned_trials")
-        last = np.nan_to_num(trial).argmax()
-        return bool(abs(trial[last] - planned[last]) > 0)
+        trial, planned = self.last_trial
+        return planned not in (0, trial)
 
 
 def own_sessions(found: Found, include_rehearsals: bool) -> list[OwnSession]:
@@ -107,6 +113,7 @@ def _holdings_in(file: FileTrials, sidecars: dict[Path, Sidecar]) -> Iterator[Ho
         )
 
 
+@lru_cache(maxsize=64)
 def _stamp_cell(name: str, cell: str) -> str:
     """A flag is 1 or 0, in whatever language a spreadsheet has put it."""
     if cells.is_missing(cell):

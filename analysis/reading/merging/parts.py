@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from analysis.reading.one_file.source import varies
 from analysis.reading.one_file.table import FileTrials
 
 if TYPE_CHECKING:
@@ -42,9 +43,8 @@ class Part:
 
 def parts_of(file: FileTrials, rows: np.ndarray) -> list[Part]:
     """Some of a file's rows, as far as they are kept, by their labels."""
-    keys = [*(label.codes for label in file.labels), file.core["rehearsal"], file.core["simulated"]]
     parts = []
-    for group in grouped(rows[file.source.kept[rows]], keys):
+    for group in grouped(rows[file.source.kept[rows]], file.session_keys):
         participant, session, condition = (label.cell(group[0]) for label in file.labels)
         parts.append(Part(file, group, participant, session, condition or UNNAMED_CONDITION))
     return parts
@@ -52,7 +52,7 @@ def parts_of(file: FileTrials, rows: np.ndarray) -> list[Part]:
 
 def grouped(rows: np.ndarray, keys: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The rows that are equal in every key, each group in its own order."""
-    varying = [key for key in (key[rows] for key in keys) if (key != key[:1]).any()]
+    varying = list(filter(varies, (key[rows] for key in keys)))
     if not varying:
         return [rows] if len(rows) else []
     order = np.lexsort(varying)

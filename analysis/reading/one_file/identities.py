@@ -95,7 +95,7 @@ def _complete(
     source: Source, role: str, column: Column, groups: np.ndarray, is_missed: np.ndarray
 ) -> Column:
     """A missed trial gets its group's label if there is only one, and is dropped otherwise."""
-    if "" not in column.values or column.values == [""]:
+    if "" not in column.values or len(column.values) == 1:
         return column
     is_empty = column.codes == column.values.index("")
     advice = f"Fill it in, leave such rows out with --keep, or use --column {role}=none"

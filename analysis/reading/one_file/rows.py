@@ -42,7 +42,7 @@ def select_trials(source: Source) -> np.ndarray:
 
 
 def _trial_rows(source: Source) -> np.ndarray:
-    levels = [role for role in ("coherence", "difficulty") if role in source.roles]
+    levels = source.roles.keys() & {"coherence", "difficulty"}
     marks = levels or ["trial", "direction", "correct", "response", "rt"]
     is_trial = np.any([source.filled(role) for role in marks], axis=0)
     if "order" in source.roles or "trial_index" in source.sheet.columns:

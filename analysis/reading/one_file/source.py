@@ -69,6 +69,10 @@ def is_ours(sheet: Sheet) -> bool:
     return {"rehearsal", "simulated", "after_break"} <= sheet.columns.keys()
 
 
+def varies(array: np.ndarray) -> bool:
+    return bool(np.count_nonzero(array != array[:1]))
+
+
 def values(column: Column) -> np.ndarray:
     """`cells.value` for each row."""
     numbers = column.numbers.copy()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from analysis.reading.one_file import order, rows
 from analysis.reading.one_file.answers import outcomes
 from analysis.reading.one_file.identities import Labels, completed, labels_in_name, labels_of
 from analysis.reading.one_file.levels import levels_of
-from analysis.reading.one_file.source import Source, is_ours, values
+from analysis.reading.one_file.source import Source, is_ours, values, varies
 from analysis.reading.one_file.time_outs import forced_marks, time_outs
 from analysis.reading.one_file.times import response_times
 from analysis.reading.options import ReadOptions
@@ -39,6 +40,12 @@ class FileTrials:
     carried: dict[str, Column]
     """Every other column, as text, by its plain name."""
     _saved: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @cached_property
+    def session_keys(self) -> list[np.ndarray]:
+        """Whatever tells its sessions and conditions apart."""
+        flags = (self.core["rehearsal"], self.core["simulated"])
+        return [key for key in (*(label.codes for label in self.labels), *flags) if varies(key)]
 
     def as_saved(self, name: str) -> np.ndarray:
         """The numbers in a column of that very name, or else of that role; or else NaN."""

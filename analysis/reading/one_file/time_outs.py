@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from analysis.reading.one_file.answers import answer_codes, errors_are_minus_one
+from analysis.reading.one_file.answers import errors_are_minus_one
+from analysis.reading.one_file.sides import answer_codes
 from analysis.reading.one_file.source import Source, among, is_ours, values
 from analysis.reading.options import ReadOptions
 from analysis.reading.roles import find_column

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -14,6 +14,11 @@ import numpy as np
 _GROUPED = re.compile(
     r"-?[1-9]\d{0,2}(?:([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+|([\s'’])\d{3}(?:\2\d{3})*(?:[.,]\d+)?)"
 )
+# Excel writes its own language's words for true and false.
+BOOLEANS = {
+    **dict.fromkeys(["true", "wahr", "vrai", "verdadero", "vero", "waar"], 1.0),
+    **dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], 0.0),
+}
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,7 @@ class Column:
     """A column's cells, stored as distinct values so that each is interpreted only once."""
 
     name: str
-    values: list[str]
+    values: Sequence[str]
     codes: np.ndarray
     """For each row, the place of its cell in `values`."""
 
@@ -60,11 +65,15 @@ class Column:
     def of_rows(self, rows: np.ndarray) -> "Column":
         """These rows alone, without the values that only other rows have."""
         codes = self.codes[rows]
-        present = np.bincount(codes, minlength=len(self.values)) > 0
+        present = np.zeros(len(self.values), bool)
+        present[codes] = True
         if present.all():
-            return Column(self.name, self.values, codes)
-        values = [self.values[code] for code in np.flatnonzero(present).tolist()]
-        return Column(self.name, values, (np.cumsum(present, dtype=np.int32) - 1)[codes])
+            return replace(self, codes=codes)
+        renumbered = (np.cumsum(present, dtype=np.int32) - 1)[codes]
+        return self._with_only(np.flatnonzero(present), renumbered)
+
+    def _with_only(self, places: np.ndarray, codes: np.ndarray) -> "Column":
+        return Column(self.name, [self.values[place] for place in places.tolist()], codes)
 
 
 @lru_cache(maxsize=4096)
@@ -75,6 +84,8 @@ def plain_name(name: str) -> str:
 
 def number(text: str) -> float:
     """A cell's number, with either decimal mark and an optional percent sign, or else NaN."""
+    if not text or text.isdecimal():
+        return float(text or "nan")
     text = text.replace("−", "-")
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1] or grouped[2], "")
@@ -85,3 +96,8 @@ def number(text: str) -> float:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         return math.nan
+
+
+def flag(text: str) -> float:
+    """`number`, but 1 and 0 for a spreadsheet's TRUE and FALSE."""
+    return BOOLEANS[word] if (word := text.casefold()) in BOOLEANS else number(text)

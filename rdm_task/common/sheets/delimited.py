@@ -6,11 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
-
 from rdm_task.common.errors import UserError
 from rdm_task.common.sheets import files
-from rdm_task.common.sheets.column import Column
 from rdm_task.common.sheets.grid import Grid, Header, Wanted, WorthReading, find_header, grid_of
 
 SEPARATORS = ",;\t| "
@@ -32,8 +29,11 @@ def read_delimited(path: Path, wanted: Wanted, worth_reading: WorthReading) -> G
         raise files.not_text(path)
     n_lines = text.count("\n")
     files.check_rows(path, n_lines)
-    if len(text) > LONG_SIGNS and (grid := _parsed_by_arrow(text, n_lines, separator, header)):
-        return grid
+    if len(text) > LONG_SIGNS:
+        from rdm_task.common.sheets.long_text import parsed_by_arrow
+
+        if grid := parsed_by_arrow(text, n_lines, separator, header):
+            return grid
     try:
         return _parsed(path, text, separator, header)
     except csv.Error as error:
@@ -84,33 +84,3 @@ def _has_row_names(header: Header, body: list[list[str]]) -> bool:
     """R's write.table quotes its header, and gives no name to its first column."""
     is_one_wider = all(len(row) == len(header.cells) + 1 and row[-1] for row in body)
     return is_one_wider and len({row[0] for row in body}) == len(body)
-
-
-def _parsed_by_arrow(text: str, n_lines: int, separator: str, header: Header) -> Grid | None:
-    """Several times as fast, for a table in which each line is a whole row. Otherwise None."""
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
-
-    if separator == " " or ('"' in text and (text.count('"') % 2 or f'{separator} "' in text)):
-        return None
-    places = [str(place) for place in range(len(header.cells))]
-    try:
-        table = arrow_csv.read_csv(
-            pa.py_buffer(text.encode()),
-            arrow_csv.ReadOptions(skip_rows=header.row, column_names=places, block_size=1 << 23),
-            arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(places, pa.dictionary(pa.int32(), pa.string())),
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if table.num_rows != n_lines + (not text.endswith("\n")) - header.row:
-        return None
-    columns = []
-    for name, chunks in zip(header.cells, table.columns, strict=True):
-        cells = chunks.combine_chunks()
-        values = list(map(str.strip, cells.dictionary.to_pylist()))
-        columns.append(Column(name.strip(), values, cells.indices.to_numpy()))
-    return Grid(header, columns, np.arange(table.num_rows) + header.row + 1)
