@@ -54,10 +54,13 @@ Kernel = Callable[[Any, int], None]
 
 @inlined
 def new_table() -> np.ndarray:
-    table = np.zeros(SHAPE)
+    """Its rows begin where the processor's vectors do, and hold the parameters' defaults."""
+    memory = np.zeros(_HEIGHT * WIDTH + LANES)
+    skipped = -(np.int64(memory.ctypes.data) // memory.itemsize) % LANES
+    table = memory[skipped : skipped + _HEIGHT * WIDTH].reshape(SHAPE)
     for parameter in range(N_PARAMETERS):
         for i in range(WIDTH):
-            table[parameter, i] = _DEFAULTS[parameter]
+            table[parameter, i], table[STRETCH + parameter, i] = _DEFAULTS[parameter], 1.0
     return table
 
 

@@ -30,7 +30,8 @@ from analysis.ddm.kernels.fastmath import exp, log
 from analysis.ddm.kernels.parameters import POSSIBLE, Link
 
 _LOWEST, _HIGHEST = (np.array(ends) for ends in zip(*POSSIBLE.values(), strict=True))
-_LOG, _LOGIT, _SQUARE = Link.LOG.value, Link.LOGIT.value, Link.SQUARE.value
+_IDENTITY, _LOG = Link.IDENTITY.value, Link.LOG.value
+_LOGIT, _SQUARE = Link.LOGIT.value, Link.SQUARE.value
 
 _nodes, _weights = np.polynomial.legendre.leggauss(24)
 _LATE_NODES, _LATE_WEIGHTS = np.repeat((_nodes + 1) / 2, 2), np.repeat(_weights / 2, 2)
@@ -79,12 +80,11 @@ def _set_parameters(
             for i in range(whole_vectors(count)):
                 root = math.sqrt(max(values[i], 1e-8))  # just off 0, where the slope would be 0/0
                 values[i], stretch[i] = root, 0.5 / root if values[i] >= 0 else 0.0
-        else:
+        if lowest > -math.inf:
             for i in range(whole_vectors(count)):
-                stretch[i] = 1.0
-        for i in range(whole_vectors(count)):
-            held = min(max(values[i], lowest), highest)
-            values[i], stretch[i] = held, stretch[i] if held == values[i] else 0.0
+                held = min(max(values[i], lowest), highest)
+                slope = 1.0 if link == _IDENTITY else stretch[i]
+                values[i], stretch[i] = held, slope if held == values[i] else 0.0
 
 
 @inlined
@@ -126,6 +126,14 @@ def _set_miss(density: int, table: np.ndarray, i: int, late: np.ndarray) -> None
         table[BY + parameter, i] = slope / total
 
 
+@compiled
+def _set_misses(density: int, missed: np.ndarray, table: np.ndarray) -> None:
+    late = np.empty_like(table)
+    for i in range(len(missed)):
+        if missed[i]:
+            _set_miss(density, table, i, late)
+
+
 @inlined
 def _mix_with_lapses(data: Packed, first: int, count: int, table: np.ndarray) -> None:
     """L = attentive share · density + lapse density. Slopes become those of log L, by the links."""
@@ -159,7 +167,7 @@ def accumulate(
 
     If `by_trial` has rows, the first gets each trial's log likelihood, and any others its slopes.
     """
-    table, late = new_table(), new_table()
+    table = new_table()
     for case in range(len(people)):
         end = data.edges[people[case] + 1]
         for first in range(data.edges[people[case]], end, WIDTH):
@@ -171,9 +179,8 @@ def accumulate(
                 n_missed += missed[i]
             _set_parameters(data, first, count, coefficients[case], table)
             fill(data.density, table, whole_vectors(count))
-            for i in range(count if n_missed else 0):
-                if missed[i]:
-                    _set_miss(data.density, table, i, late)
+            if n_missed:
+                _set_misses(data.density, missed[:count], table)
             _mix_with_lapses(data, first, count, table)
 
             total = 0.0

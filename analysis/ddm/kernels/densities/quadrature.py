@@ -84,21 +84,19 @@ def farthest_start(approach: Approach, time_s: float) -> float:
 @inlined
 def time_nodes(approach: Approach, first_s: float, last_s: float, log_span: float) -> float:
     """How many nodes the times need. It grows with the powers of e that the density spans."""
-    rise = approach.nearest * approach.farthest / 2 * (1 / first_s - 1 / last_s)
+    rise = approach.nearest**2 / 2 * (1 / first_s - 1 / last_s)
     fall = (approach.speed**2 / 2 + pi * pi / (8 * approach.bound**2)) * (last_s - first_s)
-    return (
-        1.6 + 1.2 * math.sqrt(log_span) + 1.4 * log_span + 1.3 * math.sqrt(min(rise, 40.0) + fall)
-    )
+    return 1.01 + 1.3 * log_span + 1.35 * math.sqrt(rise + fall + log_span)
 
 
 @inlined
-def start_nodes(approach: Approach, first_s: float) -> float:
-    """How many nodes the starts need."""
-    span = farthest_start(approach, first_s) - approach.nearest
-    whole = approach.farthest - approach.nearest
-    curve = span * math.sqrt(1 / first_s + approach.drift_sd**2) + whole / approach.bound
-    slope = span * approach.nearest / first_s + whole * abs(approach.speed)
-    return 1.6 + 1.3 * curve + 1.0 * math.sqrt(slope)
+def start_nodes(approach: Approach, first_s: float, last_s: float) -> float:
+    """How many nodes the starts need, at the earliest time that has much weight."""
+    time_s = min(max(approach.nearest**2 / 4, first_s), last_s)
+    farthest, whole = farthest_start(approach, time_s), approach.farthest - approach.nearest
+    share = whole / approach.bound
+    powers = (farthest - approach.nearest) * farthest / time_s + whole * abs(approach.speed)
+    return 1.01 + 1.9 * math.sqrt(share) + math.sqrt(powers + share * share)
 
 
 @inlined
