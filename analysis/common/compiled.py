@@ -17,6 +17,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "arcp", "nsz"},
 }
+_NOT_FOR_PYTHON: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[2]
 
 
@@ -25,10 +26,19 @@ def compiled(function: Function) -> Function:
     return cast(Function, _kept(numba.njit, function, nogil=True, no_cfunc_wrapper=True))
 
 
+def helper(function: Function) -> Function:
+    """Compile for other compiled code alone, which takes less time."""
+    return cast(Function, numba.njit(**_NOT_FOR_PYTHON, **_OPTIONS)(function))
+
+
+def pasted(function: Function) -> Function:
+    """Compile as a part of its one caller. Each level of `helper`s compiles all below it again."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
 def inlined(function: Function) -> Function:
     """Compile into the caller, so that the caller's loop can be vectorised."""
-    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return cast(Function, numba.njit(forceinline=True, **_NOT_FOR_PYTHON, **_OPTIONS)(function))
 
 
 def c_function(function: Callable[..., Any], signature: Any) -> Any:

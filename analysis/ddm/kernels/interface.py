@@ -64,6 +64,13 @@ class Likelihood:
         log_likelihood, *slopes = rows
         return TrialTerms(log_likelihood, dict(zip(names, slopes, strict=True)))
 
+    def by_draw(self, person: int, coefficients: np.ndarray) -> np.ndarray:
+        """One participant's log likelihoods, by row of `coefficients` and trial."""
+        edges = self.responses.edges
+        found = np.empty((len(coefficients), edges[person + 1] - edges[person]))
+        self._run(np.full(len(found), person), coefficients, found.reshape(1, -1))
+        return found
+
     def values(self, coefficients: np.ndarray) -> dict[str, np.ndarray]:
         """All eight parameters on each trial, in natural units, as the likelihood takes them."""
         counts = np.diff(self.responses.edges)

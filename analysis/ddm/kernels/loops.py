@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.common.compiled import compiled, inlined
+from analysis.common.compiled import compiled, helper, inlined, pasted
 from analysis.ddm.kernels.batch import (
     BOUND,
     BY,
@@ -87,7 +87,7 @@ def _set_parameters(
                 values[i], stretch[i] = held, slope if held == values[i] else 0.0
 
 
-@inlined
+@pasted
 def _set_miss(density: int, table: np.ndarray, i: int, late: np.ndarray) -> None:
     """Put the chance of no answer by the deadline in place of trial i's density.
 
@@ -126,7 +126,7 @@ def _set_miss(density: int, table: np.ndarray, i: int, late: np.ndarray) -> None
         table[BY + parameter, i] = slope / total
 
 
-@compiled
+@helper
 def _set_misses(density: int, missed: np.ndarray, table: np.ndarray) -> None:
     late = np.empty_like(table)
     for i in range(len(missed)):
@@ -165,9 +165,10 @@ def accumulate(
 ) -> None:
     """Add each case's log likelihood and gradient to the arrays given.
 
-    If `by_trial` has rows, the first gets each trial's log likelihood, and any others its slopes.
+    If `by_trial` has rows, the first gets each trial's log likelihood, case after case, and any
+    others get its slopes.
     """
-    table = new_table()
+    table, n_done = new_table(), 0
     for case in range(len(people)):
         end = data.edges[people[case] + 1]
         for first in range(data.edges[people[case]], end, WIDTH):
@@ -195,6 +196,7 @@ def accumulate(
                 gradients[case, row] += total
             for row in range(len(by_trial)):
                 source = table[BY + data.used[row - 1] if row else LOG_LIKELIHOOD]
-                target = by_trial[row][first:]
+                target = by_trial[row][n_done:]
                 for i in range(count):
                     target[i] = source[i]
+            n_done += count

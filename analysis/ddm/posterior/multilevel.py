@@ -1,112 +1,116 @@
-"""The multilevel model's log posterior: each parameter is normal across participants.
+"""The multilevel model of a problem: each coefficient is normal across participants.
 
-A participant's value is sampled as its distance, in SDs, from where a normal approximation to
-their own fit and the population would together put it. That is the centred form where the data
-is strong and the non-centred form where it is weak, so neither gives the sampler a funnel. The
-approximation only sets the coordinates: the posterior is exact.
+Its mean may depend on group terms, as X·β. The prior is Zellner's, β ~ Normal(β₀, sd²·n(XᵀX)⁻¹),
+where X·β₀ is the prior's mean for everyone. So it does not depend on how the groups are coded, and
+with no group terms it is Normal(mean, sd²).
 """
 
-import math
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from analysis.common.compiled import compiled
-from analysis.ddm.fits import Fit
-from analysis.ddm.kernels.likelihood import Likelihood, evaluate
-from analysis.ddm.newton import standard_errors
+from analysis.ddm.fitting.problem import Problem
+from analysis.ddm.kernels.parameters import Link
+from analysis.ddm.parameters import Coefficient
+from analysis.ddm.posterior.sampler.state import Hierarchy
+from analysis.ddm.posterior.sampler.sweeps import Draws
+
+_POWERS = {Link.IDENTITY: 1.0, Link.SQUARE: 2.0}
+"""For each link, the coefficient is this power of the natural value."""
 
 
-class Population(NamedTuple):
-    """A position holds the means, the log SDs, then each participant's distances."""
+@dataclass(frozen=True, eq=False)
+class Population:
+    """One coefficient's."""
 
-    columns: np.ndarray
-    """Where the sampled parameters stand in the likelihood's vector."""
-    log_normal: np.ndarray
-    priors: np.ndarray
-    """By parameter: the mean's centre and SD, and the scale of the SD's half-normal."""
-    thetas: np.ndarray
-    centres: np.ndarray
-    precisions: np.ndarray
+    coefficient: Coefficient
+    groups: pd.DataFrame
+    """X: a row for each participant, and a column for each term."""
 
     @classmethod
-    def around(cls, fit: Fit) -> "Population":
-        columns = np.flatnonzero(fit.problem.free)
-        parameters = [fit.problem.parameters[column] for column in columns]
-        log_normal = np.array([parameter.log_normal for parameter in parameters])
-        centres, errors = (
-            fit.thetas[:, columns],
-            standard_errors(fit.problem, fit.thetas)[:, columns],
+    def of(cls, coefficient: Coefficient, groups: pd.DataFrame) -> "Population":
+        if coefficient.prior.log_normal and not (groups.to_numpy() == 1).all():
+            coefficient = coefficient.extrapolated(0)  # normal, so that an effect is in seconds
+        return cls(coefficient, groups)
+
+    @property
+    def power(self) -> float:
+        coefficient = self.coefficient
+        return _POWERS[coefficient.parameter.link] if coefficient.prior.log_normal else 0.0
+
+    @cached_property
+    def basis(self) -> np.ndarray:
+        """Rows that span the columns of X, are orthogonal, and have a mean square of 1."""
+        return np.linalg.qr(self.groups.to_numpy(float)).Q.T * np.sqrt(len(self.groups))
+
+    def start(self, estimates: np.ndarray) -> np.ndarray:
+        """Participants' own estimates as values, held where the priors find them plausible."""
+        prior = self.coefficient.prior
+        if self.power:
+            values = np.log(np.maximum(estimates, 1e-300)) / self.power
+            return np.maximum(values, prior.mean - 2 * prior.sd)
+        middle = np.median(estimates)
+        return np.clip(estimates, middle - 4 * prior.spread, middle + 4 * prior.spread)
+
+    def coefficients(self, values: np.ndarray) -> np.ndarray:
+        return np.exp(self.power * values) if self.power else values
+
+    def variables(
+        self, values: np.ndarray, weights: np.ndarray, sd: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """Draws by name, in the units of the table of fits."""
+        coefficient, variables = self.coefficient, {}
+        to_effects = np.linalg.lstsq(self.groups.to_numpy(float), self.basis.T)[0]
+        for term, row in zip(self.groups.columns, to_effects, strict=True):
+            if term == coefficient.term:
+                variables[coefficient.name] = coefficient.shown(self.coefficients(weights @ row))
+            else:
+                variables[f"{coefficient.parameter.name}:{term}"] = weights @ row
+        if self.power or (coefficient.is_value and coefficient.parameter.link is Link.LOG):
+            mean = weights @ self.basis.mean(axis=1)
+            sd = np.exp(mean + sd**2 / 2) * np.sqrt(np.expm1(sd**2))  # of a log-normal
+        variables[f"{coefficient.name}_between"] = sd
+        variables[f"participant_{coefficient.name}"] = coefficient.shown(self.coefficients(values))
+        return variables
+
+
+@dataclass(frozen=True, eq=False)
+class Multilevel:
+    populations: tuple[Population, ...]
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Multilevel":
+        return cls(tuple(Population.of(c, problem.between[c.name]) for c in problem.coefficients))
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        priors = [each.coefficient.prior for each in self.populations]
+        n_terms = [len(each.basis) for each in self.populations]
+        basis = np.ascontiguousarray(np.vstack([each.basis for each in self.populations]))
+        return Hierarchy(
+            term_edges=np.cumsum([0, *n_terms]),
+            basis=basis,
+            prior_means=np.repeat([prior.mean for prior in priors], n_terms) * basis.mean(axis=1),
+            prior_sds=np.repeat([float(prior.sd) for prior in priors], n_terms),
+            spreads=np.array([prior.spread for prior in priors], float),
+            powers=np.array([each.power for each in self.populations]),
         )
-        positive = np.maximum(centres[:, log_normal], 1e-3)
-        centres[:, log_normal], errors[:, log_normal] = (
-            np.log(positive),
-            errors[:, log_normal] / positive,
-        )
-        priors = np.array([(p.prior_mean, p.prior_sd, p.prior_spread) for p in parameters], float)
-        precisions = np.nan_to_num(errors**-2)
-        return cls(
-            columns,
-            log_normal,
-            priors,
-            fit.thetas,
-            *map(np.ascontiguousarray, (centres, precisions)),
-        )
 
-    def initial_position(self, seed: int) -> np.ndarray:
-        rng, size = np.random.default_rng(seed), len(self.columns)
-        low, middle, high = np.quantile(self.centres, [0.25, 0.5, 0.75], axis=0)
-        spread = np.clip(0.7 * (high - low), 0.02 * self.priors[:, 2], self.priors[:, 2])
-        means = middle + 0.3 * spread * rng.standard_normal(size)
-        log_sds = np.log(spread) + 0.3 * rng.standard_normal(size)
-        return np.concatenate([means, log_sds, rng.uniform(-0.5, 0.5, self.centres.size)])
+    def start(self, estimates: np.ndarray) -> np.ndarray:
+        pairs = zip(self.populations, estimates.T, strict=True)
+        return np.column_stack([population.start(own) for population, own in pairs])
 
+    def coefficients(self, values: np.ndarray) -> np.ndarray:
+        """The likelihood's, for values whose last axis is the coefficient."""
+        columns = [each.coefficients(values[..., j]) for j, each in enumerate(self.populations)]
+        return np.stack(columns, axis=-1)
 
-@compiled
-def individuals(position: np.ndarray, population: Population) -> tuple[np.ndarray, np.ndarray]:
-    """Each participant's values on the population's scale, and the SD that their distance is in."""
-    count, size = population.centres.shape
-    values, widths = np.empty((count, size)), np.empty((count, size))
-    for j in range(size):
-        shared = math.exp(-2 * position[size + j])
-        for i in range(count):
-            own = population.precisions[i, j]
-            widths[i, j] = 1 / math.sqrt(shared + own)
-            middle = (shared * position[j] + own * population.centres[i, j]) / (shared + own)
-            values[i, j] = middle + widths[i, j] * position[(2 + i) * size + j]
-    return values, widths
-
-
-@compiled
-def log_posterior(
-    position: np.ndarray, population: Population, data: Likelihood, plain: bool
-) -> tuple[float, np.ndarray]:
-    """The log density and its gradient."""
-    values, widths = individuals(position, population)
-    count, size = values.shape
-    thetas = population.thetas.copy()
-    for j in range(size):
-        for i in range(count):
-            value = values[i, j]
-            thetas[i, population.columns[j]] = (
-                math.exp(value) if population.log_normal[j] else value
-            )
-    likelihoods, slopes = evaluate(data, np.arange(count), thetas, plain)
-    total, gradient = likelihoods.sum(), np.zeros(len(position))
-    for j in range(size):
-        mean, sd, column = position[j], math.exp(position[size + j]), population.columns[j]
-        centre, scale, spread = population.priors[j]
-        total += math.log(sd) - ((mean - centre) / scale) ** 2 / 2 - (sd / spread) ** 2 / 2
-        gradient[j], gradient[size + j] = (centre - mean) / scale**2, 1 - (sd / spread) ** 2
-        for i in range(count):
-            z, width, at = (values[i, j] - mean) / sd, widths[i, j], (2 + i) * size + j
-            pooling = (width / sd) ** 2
-            pull = (
-                slopes[i, column] * (thetas[i, column] if population.log_normal[j] else 1) - z / sd
-            )
-            total += math.log(width / sd) - z * z / 2
-            gradient[at] = pull * width
-            gradient[j] += pull * pooling + z / sd
-            by_log_sd = pooling * (2 * z * sd - width * position[at])
-            gradient[size + j] += pull * by_log_sd + z * z - 1 + pooling
-    return total, gradient
+    def variables(self, draws: Draws) -> dict[str, np.ndarray]:
+        """Each by chain and draw and, if named `participant_...`, by participant."""
+        weights = np.split(draws.weights, self.hierarchy.term_edges[1:-1], axis=-1)
+        variables: dict[str, np.ndarray] = {}
+        for j, population in enumerate(self.populations):
+            variables |= population.variables(draws.values[..., j], weights[j], draws.sds[..., j])
+        return variables

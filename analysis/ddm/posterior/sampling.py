@@ -1,43 +1,47 @@
-"""Sample the multilevel posterior with nutpie's NUTS, and summarise it with ArviZ."""
+"""Sample the multilevel posterior until there are enough draws, and summarise it."""
 
-import warnings
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.common.errors import Unsupported
-from analysis.ddm.fits import Fit
-from analysis.ddm.model import Model, as_model
-from analysis.ddm.newton import best_of
-from analysis.ddm.posterior.multilevel import Population, individuals, log_posterior
-from analysis.ddm.problem import Problem
-from analysis.trials.timeline import Timeline
+from analysis.ddm.fitting.fits import Fit
+from analysis.ddm.posterior.diagnostics import diagnose
+from analysis.ddm.posterior.loo import Loo, leave_one_out
+from analysis.ddm.posterior.multilevel import Multilevel
+from analysis.ddm.posterior.sampler.chains import CHAINS, Sampler
+from analysis.ddm.posterior.sampler.sweeps import Draws
+from analysis.ddm.posterior.saving import Sample, inference_data, save
+from rdm_task.common.errors import UserError
 
-with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about ArviZ's next release
-    import arviz
-    import nutpie
-    from nutpie.compiled_pyfunc import from_pyfunc
-
-CHAINS = 4
 MAX_R_HAT = 1.01
 MAX_DIVERGENT_SHARE = 0.01
+ENOUGH_ESS = 1000
+LOO_DRAWS = 1000
+
+_FEWEST_DRAWS = 100
+_MOST_SWEEPS_PER_DRAW = 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Posterior:
-    """A sampled multilevel model, in natural units.
+    """A sampled multilevel model, in the units of the table of fits.
 
     Attributes
     ----------
     summary
-        The population's median for each parameter, and its SD between participants (`_between`).
-        If the run did not converge, only the diagnostics are filled in.
+        For each coefficient, the population's median, any group effects, and the SD between
+        participants (`_between`). If the run did not converge, only the diagnostics are filled in.
     worst_r_hat, worst_ess
         Over all parameters, each participant's included.
-    draws
-        ArviZ's InferenceData. Participants' own values are named `participant_...`.
+    divergences
+        How many of the participants' paths to a draw diverged.
     """
 
     converged: bool
@@ -45,98 +49,85 @@ class Posterior:
     worst_ess: float
     divergences: int
     summary: pd.DataFrame
-    draws: Any
+    sample: Sample
+
+    @cached_property
+    def loo(self) -> Loo:
+        """Leave-one-trial-out cross-validation: `elpd`, its `se`, and each trial's `pointwise`."""
+        chosen = self.sample.spaced(LOO_DRAWS)
+        return leave_one_out(self.sample.problem.likelihood, self.sample.coefficients_at(chosen))
+
+    @cached_property
+    def draws(self) -> Any:
+        """ArviZ's InferenceData, as `save` writes it. Participants' own values are named
+        `participant_...`."""
+        return inference_data(self.sample)
+
+    def save(self, path: str | Path, whole: bool = False) -> None:
+        """Write a file for `arviz.from_netcdf`. Unless `whole`, each trial's log likelihood and
+        predictions are kept for only some of the draws."""
+        save(self.sample, Path(path), whole)
 
 
-def sample_posterior(
-    trials: pd.DataFrame, model: str | Model = "hierarchical", seed: int = 0, draws: int = 1000
-) -> Posterior:
-    """Sample four chains. A run that does not converge is tried once more, longer and finer."""
-    problem = Problem.of(Timeline.of(trials), as_model(model))
+def posterior_of(fit: Fit, seed: int = 0, draws: int = 1000) -> Posterior:
+    """Four chains of `draws`. While that gives too few effective draws, the chains run on to two,
+    four, eight and sixteen times the length, and are thinned."""
+    problem = fit.problem
     if len(problem.names) < 2:
         raise Unsupported("A multilevel model needs at least two participants, and there is one.")
-    start = Fit(problem, *best_of(problem, problem.starts()))
-    posterior = _sample(start, seed, draws, tune=400, target_accept=0.8)
-    if not posterior.converged:
-        posterior = _sample(start, seed, 2 * draws, tune=800, target_accept=0.95)
-    return posterior
+    if draws < _FEWEST_DRAWS:
+        raise UserError(f"draws must be at least {_FEWEST_DRAWS}, or no chain can be checked.")
+    model = Multilevel.of(problem)
+    start = model.start(fit.estimates)
+    sampler = Sampler(problem.likelihood.packed, model.hierarchy, start, seed, fit.name)
+    kept, sweeps_per_draw = sampler.draw(draws), 1
+    while True:
+        coefficients = model.coefficients(kept.values)
+        sample = Sample(problem, model.variables(kept), coefficients, kept.n_diverged, seed)
+        posterior = summarise(sample)
+        shortfall = min(ENOUGH_ESS, draws) / posterior.summary["ess_bulk"].min()
+        if posterior.converged and shortfall <= 1:
+            return posterior
+        # Chains that are stuck apart gain nothing from running on.
+        hopeless = sweeps_per_draw > 1 and posterior.worst_ess < 5 * sweeps_per_draw
+        if hopeless or sweeps_per_draw == _MOST_SWEEPS_PER_DRAW:
+            return posterior
+        sweeps_per_draw *= 2
+        kept = _thinned_and_joined(kept, sampler.draw(draws // 2, sweeps_per_draw))
 
 
-def _sample(start: Fit, seed: int, draws: int, **settings: float) -> Posterior:
-    problem, population = start.problem, Population.around(start)
-    data, plain, size = problem.data, problem.plain, len(population.initial_position(0))
-
-    def expand(position: np.ndarray) -> dict[str, np.ndarray]:
-        hyper = position[: 2 * len(population.columns)].copy()
-        return {"hyper": hyper, "values": individuals(position, population)[0].ravel()}
-
-    target = from_pyfunc(
-        size,
-        lambda: lambda position: log_posterior(position, population, data, plain),
-        lambda *_: expand,
-        [np.dtype(float)] * 2,
-        [(2 * len(population.columns),), (population.centres.size,)],
-        ["hyper", "values"],
-        make_initial_point_fn=population.initial_position,
-    )
-    log_posterior(population.initial_position(0), population, data, plain)  # compile it only once
-    trace = nutpie.sample(
-        target,
-        draws=draws,
-        chains=CHAINS,
-        seed=int(np.random.SeedSequence(seed).generate_state(1)[0]),
-        maxdepth=8,
-        save_warmup=False,
-        progress_bar=False,
-        **settings,
-    )
-    if trace.posterior.sizes["draw"] < draws or trace.posterior["hyper"].isnull().any():
-        raise KeyboardInterrupt  # which nutpie swallows, returning what it has
-    return summarise(_in_natural_units(trace, problem, population), problem.model.name)
+def _thinned_and_joined(earlier: Draws, later: Draws) -> Draws:
+    pairs = zip(earlier, later, strict=True)
+    return Draws(*(np.concatenate([old[:, ::2], new], axis=1) for old, new in pairs))
 
 
-def _in_natural_units(trace: Any, problem: Problem, population: Population) -> Any:
-    size = len(population.columns)
-    hyper = trace.posterior["hyper"].to_numpy()
-    values = trace.posterior["values"].to_numpy().reshape(*hyper.shape[:2], -1, size)
-    variables: dict[str, np.ndarray] = {}
-    for j, column in enumerate(population.columns):
-        parameter = problem.parameters[column]
-        mean, sd, own = hyper[..., j], np.exp(hyper[..., size + j]), values[..., j]
-        if parameter.log_normal or parameter.name == "bound":
-            mean, sd, own = (
-                np.exp(mean),
-                np.exp(mean + sd**2 / 2) * np.expm1(sd**2) ** 0.5,
-                np.exp(own),
-            )
-        name = parameter.name
-        variables |= {name: mean, f"{name}_between": sd, f"participant_{name}": own}
-    return arviz.from_dict(
-        variables,
-        sample_stats={
-            n: trace.sample_stats[n].to_numpy() for n in ("diverging", "energy", "n_steps")
-        },
-        coords={"participant": problem.names.astype(str)},
-        dims={name: ["participant"] for name in variables if name.startswith("participant_")},
-    )
+def summarise(sample: Sample) -> Posterior:
+    variables: Mapping[str, np.ndarray] = sample.variables
+    r_hats, sizes = {}, {}
+    for name, values in variables.items():
+        r_hats[name], sizes[name] = diagnose(values)
+    worst_r_hat = float(np.concatenate(list(r_hats.values())).max())
+    worst_ess = float(np.concatenate(list(sizes.values())).min())
+    divergences = int(sample.n_diverged.sum())
+    n_paths = sample.n_diverged.size * len(sample.problem.names)
+    converged = worst_r_hat <= MAX_R_HAT and divergences <= MAX_DIVERGENT_SHARE * n_paths
 
-
-def summarise(draws: Any, model: str) -> Posterior:
-    r_hat, ess = arviz.rhat(draws), arviz.ess(draws)
-    worst_r_hat = float(np.max([np.max(values.to_numpy()) for values in r_hat.values()]))
-    diverging = draws.sample_stats["diverging"].to_numpy()
-    converged = bool(worst_r_hat <= MAX_R_HAT and diverging.mean() <= MAX_DIVERGENT_SHARE)
     rows = []
-    for name, variable in draws.posterior.items():
-        if "participant" not in variable.dims:
-            values = variable.to_numpy() if converged else np.full(2, np.nan)
-            low, high = np.quantile(values, [0.025, 0.975])
+    for name, values in variables.items():
+        if not name.startswith("participant_"):
+            shown = values if converged else np.full(CHAINS, math.nan)
+            low, high = np.quantile(shown, [0.025, 0.975])
             rows.append(
-                {"model": model, "parameter": name, "mean": values.mean(), "sd": values.std()}
-                | {"ess_bulk": float(ess[name]), "r_hat": float(r_hat[name])}
-                | {"ci_low": low, "ci_high": high}
+                {
+                    "model": sample.problem.model.name,
+                    "parameter": name,
+                    "mean": shown.mean(),
+                    "sd": shown.std(),
+                    "ess_bulk": sizes[name].item(),
+                    "r_hat": r_hats[name].item(),
+                    "ci_low": low,
+                    "ci_high": high,
+                }
             )
-    divergences = int(diverging.sum())
     summary = pd.DataFrame(rows).assign(divergences=divergences, converged=int(converged))
-    worst_ess = min(float(values.min()) for values in ess.values())
-    return Posterior(converged, worst_r_hat, worst_ess, divergences, summary, draws)
+    return Posterior(converged, worst_r_hat, worst_ess, divergences, summary, sample)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.ddm.posterior.sampling import MAX_R_HAT
+from analysis.effort.fitting import sample_posterior
 from analysis.report.chapter import Chapter, listing, slug
 from analysis.report.figures.styles import label
 
@@ -14,11 +16,6 @@ _INTERVAL = {"ci_low": ("95% from", ".3f"), "ci_high": ("to", ".3f")}
 def posterior(chapter: Chapter) -> None:
     with chapter.section("Multilevel posterior"):
         trials = chapter.trials
-        from analysis.ddm.posterior.sampling import (  # ArviZ is slow to load
-            MAX_R_HAT,
-            sample_posterior,
-        )
-
         runs = {
             m.name: sample_posterior(trials, m, chapter.settings.seed)
             for m in chapter.settings.declared_models
@@ -61,8 +58,7 @@ def posterior(chapter: Chapter) -> None:
             )
         with tempfile.TemporaryDirectory() as folder:
             for index, (name, run) in enumerate(runs.items()):
-                run.draws.attrs["data"] = "simulated" if chapter.simulated else "real"
-                file = Path(run.draws.to_netcdf(f"{folder}/{index}.nc", compress=False))
+                run.save(file := Path(folder, f"{index}.nc"))
                 state = "" if run.converged else "-not-converged"
                 chapter.files[f"posterior/{chapter.prefix}{slug(name)}{state}.nc"] = (
                     file.read_bytes()

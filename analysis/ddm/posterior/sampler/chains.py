@@ -1,0 +1,90 @@
+"""Start four chains, warm them up, and draw from them side by side."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
+
+import numpy as np
+from numpy.random import Generator
+
+from analysis.common.progress import track
+from analysis.ddm.kernels.loops import Packed
+from analysis.ddm.posterior.sampler.guide import guide_at, guide_from, place_at
+from analysis.ddm.posterior.sampler.participants import QUARTER_TURN
+from analysis.ddm.posterior.sampler.state import Chain, Hierarchy
+from analysis.ddm.posterior.sampler.sweeps import Draws, sweep
+
+CHAINS = 4
+
+_WARM_UP = ((20, 0.6), (40, 0.4), (80, 0.2))
+"""Sweeps and their rate of learning. After each stretch, the guide is learnt from its draws."""
+_SETTLING = (40, 0.15)
+_SWEEPS_AT_ONCE = 40
+"""Progress is shown, and Ctrl+C is heard, only between such pieces."""
+
+
+class Sampler:
+    """Each chain has its own random numbers, so the draws do not depend on the number of cores."""
+
+    def __init__(
+        self, data: Packed, hierarchy: Hierarchy, start: np.ndarray, seed: int, name: str
+    ) -> None:
+        self._data, self._hierarchy, self._name = data, hierarchy, name
+        self._rngs = np.random.default_rng(seed).spawn(CHAINS)
+        self._guide = guide_at(data, hierarchy, place_at(data, hierarchy, start))
+        self._chains = [self._new_chain(rng, start) for rng in self._rngs]
+        for n_sweeps, learning in track(_WARM_UP, f"Warming up the posterior of {name}"):
+            slopes = np.empty((CHAINS, n_sweeps, *start.shape))
+            values = self._run(n_sweeps, 1, learning, slopes).values
+            later = (one[:, n_sweeps // 4 :].reshape(-1, *start.shape) for one in (values, slopes))
+            self._guide = guide_from(hierarchy, self._guide, *later)
+        n_sweeps, learning = _SETTLING
+        self._run(n_sweeps, 1, learning)
+
+    def draw(self, n_draws: int, sweeps_per_draw: int = 1) -> Draws:
+        return self._run(n_draws, sweeps_per_draw, learning=0.0)
+
+    def _new_chain(self, rng: Generator, start: np.ndarray) -> Chain:
+        """Scattered around the participants' own fits, so that chains which agree have mixed."""
+        hierarchy, (count, size) = self._hierarchy, start.shape
+        sds = np.clip(start.std(axis=0), 0.05 * hierarchy.spreads, hierarchy.spreads)
+        roots = np.linalg.cholesky(np.linalg.inv(self._guide.information + np.diag(sds**-2)))
+        scattered = start + np.matvec(roots, rng.standard_normal(start.shape))
+        at_start, there = (place_at(self._data, hierarchy, one) for one in (start, scattered))
+        plausible = there.log_likelihoods > at_start.log_likelihoods - 3 * size
+        values = np.where(plausible[:, None], scattered, start)
+
+        owners = np.repeat(np.arange(size), np.diff(hierarchy.term_edges))
+        weights = (hierarchy.basis * values.T[owners]).mean(axis=1)
+        return Chain(
+            place=place_at(self._data, hierarchy, values),
+            weights=weights + sds[owners] * rng.normal(0, 0.5, len(owners)),
+            sds=sds * rng.lognormal(0, 0.5, size),
+            step_sizes=np.full(count, QUARTER_TURN),
+            block_size=np.array([size], float),
+        )
+
+    def _run(
+        self, n_draws: int, sweeps_per_draw: int, learning: float, slopes: np.ndarray | None = None
+    ) -> Draws:
+        shape, chain = (CHAINS, n_draws), self._chains[0]
+        draws = Draws(
+            values=np.empty(shape + chain.place.values.shape),
+            weights=np.empty(shape + chain.weights.shape),
+            sds=np.empty(shape + chain.sds.shape),
+            n_diverged=np.empty(shape, np.int64),
+        )
+        kept_slopes = np.empty((CHAINS, 0, 0, 0)) if slopes is None else slopes
+
+        def advance(index: int, piece: slice) -> None:
+            own = Draws(*(whole[index, piece] for whole in draws))
+            given = (self._data, self._hierarchy, self._guide, self._chains[index])
+            sweep(
+                self._rngs[index], *given, learning, sweeps_per_draw, own, kept_slopes[index, piece]
+            )
+
+        at_once = max(_SWEEPS_AT_ONCE // sweeps_per_draw, 1)
+        firsts = range(0, n_draws, at_once)
+        with ThreadPoolExecutor(CHAINS) as pool:
+            for first in firsts if learning else track(firsts, f"Posterior of {self._name}"):
+                list(pool.map(advance, range(CHAINS), repeat(slice(first, first + at_once))))
+        return draws

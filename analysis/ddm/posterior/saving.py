@@ -1,0 +1,149 @@
+"""A posterior as a netCDF file with ArviZ's standard groups.
+
+It is written with h5netcdf, a piece at a time: ArviZ would need it all in memory.
+"""
+
+import tempfile
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import h5netcdf
+import h5py
+import numpy as np
+
+from analysis.ddm.fitting.problem import Problem
+from analysis.ddm.results.replicas import replicate
+
+OBSERVED = "signed_rt_s"
+"""The RT, negative for the lower bound, and NaN for a missed deadline."""
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """How many draws of every trial are saved: as many as fit both limits."""
+
+    draws: int
+    megabytes: float
+
+    def for_trials(self, n_trials: int) -> int:
+        return min(self.draws, int(self.megabytes * 1e6 / (4 * n_trials)))
+
+
+LOG_LIKELIHOODS = Allowance(draws=400, megabytes=30)
+PREDICTIONS = Allowance(draws=100, megabytes=5)
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The draws of one run. Each array is by chain and draw first."""
+
+    problem: Problem
+    variables: dict[str, np.ndarray]
+    coefficients: np.ndarray
+    """The likelihood's, for each participant."""
+    n_diverged: np.ndarray
+    seed: int
+
+    def spaced(self, total: int) -> np.ndarray:
+        """Evenly spaced draws, at least one a chain, that make at most `total` in all chains."""
+        n_chains, n_draws = self.n_diverged.shape
+        count = min(max(total // n_chains, 1), n_draws)
+        return np.arange(count) * n_draws // count
+
+    def coefficients_at(self, draws: np.ndarray) -> np.ndarray:
+        """With the chains joined end to end."""
+        return np.concatenate(self.coefficients[:, draws])
+
+
+def save(sample: Sample, path: Path, whole: bool) -> None:
+    problem, n_trials = sample.problem, len(sample.problem.rows)
+    every_draw = sample.spaced(sample.n_diverged.size)
+    for_likelihoods, for_predictions = (
+        every_draw if whole else sample.spaced(allowance.for_trials(n_trials))
+        for allowance in (LOG_LIKELIHOODS, PREDICTIONS)
+    )
+    with h5netcdf.File(path, "w") as file:
+        simulated = np.any(problem.line.table.get("simulated", False))
+        file.attrs["data"] = "simulated" if simulated else "real"
+        file.attrs["upper_bound"] = "right" if problem.by_side else "correct"
+        _write_draws(file, sample, every_draw)
+        _write_trials(file, problem)
+        _write_log_likelihoods(file, sample, for_likelihoods)
+        _write_predictions(file, sample, for_predictions)
+
+
+def inference_data(sample: Sample) -> Any:
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # of its next release
+        import arviz  # slow to load
+
+    with tempfile.TemporaryDirectory() as folder, arviz.rc_context({"data.load": "eager"}):
+        save(sample, path := Path(folder, "posterior.nc"), whole=False)
+        return arviz.from_netcdf(path)
+
+
+def _group(file: Any, name: str, **coordinates: np.ndarray) -> Any:
+    group = file.create_group(name)
+    group.dimensions = {dimension: len(labels) for dimension, labels in coordinates.items()}
+    for dimension, labels in coordinates.items():
+        _write(group, dimension, (dimension,), labels)
+    return group
+
+
+def _write(group: Any, name: str, dimensions: tuple[str, ...], values: np.ndarray) -> None:
+    is_text = values.dtype.kind in "OU"
+    data, kind = (values.astype(object), h5py.string_dtype()) if is_text else (values, None)
+    # To HDF5, a slash in a factor's level would mean a folder.
+    variable = group.create_variable(
+        name.replace("/", "\N{DIVISION SLASH}"), dimensions, kind, data
+    )
+    if name == "diverging":
+        variable.attrs["dtype"] = "bool"  # which netCDF lacks; xarray reads it so
+
+
+def _write_draws(file: Any, sample: Sample, draws: np.ndarray) -> None:
+    chains, people = np.arange(len(sample.n_diverged)), sample.problem.names.astype(str)
+    group = _group(file, "posterior", chain=chains, draw=draws, participant=people)
+    for name, values in sample.variables.items():
+        _write(group, name, ("chain", "draw", "participant")[: values.ndim], values)
+    group = _group(file, "sample_stats", chain=chains, draw=draws)
+    _write(group, "diverging", ("chain", "draw"), (sample.n_diverged > 0).astype(np.int8))
+
+
+def _write_trials(file: Any, problem: Problem) -> None:
+    responses, line, rows = problem.responses, problem.line, np.arange(len(problem.rows))
+    observed = _signed(np.where(responses.missed, np.nan, responses.rt_s), responses.upper)
+    _write(_group(file, "observed_data", row=rows), OBSERVED, ("row",), observed)
+    group = _group(file, "constant_data", row=rows)
+    _write(group, "participant", ("row",), problem.names.astype(str)[problem.person])
+    _write(group, "session", ("row",), line.session_name[problem.rows].astype(str))
+    _write(group, "trial", ("row",), line.trial[problem.rows])
+
+
+def _by_draw_and_trial(file: Any, name: str, sample: Sample, draws: np.ndarray) -> Any:
+    chains, rows = np.arange(len(sample.n_diverged)), np.arange(len(sample.problem.rows))
+    group = _group(file, name, chain=chains, draw=draws, row=rows)
+    return group.create_variable(OBSERVED, ("chain", "draw", "row"), np.float32)
+
+
+def _write_log_likelihoods(file: Any, sample: Sample, draws: np.ndarray) -> None:
+    variable = _by_draw_and_trial(file, "log_likelihood", sample, draws)
+    for chain, coefficients in enumerate(sample.coefficients):
+        for place, draw in enumerate(draws):
+            terms = sample.problem.likelihood.by_trial(coefficients[draw])
+            variable[chain, place] = terms.log_likelihood
+
+
+def _write_predictions(file: Any, sample: Sample, draws: np.ndarray) -> None:
+    variable = _by_draw_and_trial(file, "posterior_predictive", sample, draws)
+    problem, rng = sample.problem, np.random.default_rng(sample.seed)
+    trials = np.arange(len(problem.rows))
+    for chain, coefficients in enumerate(sample.coefficients):
+        for place, draw in enumerate(draws):
+            values = problem.likelihood.values(coefficients[draw])
+            variable[chain, place] = _signed(*replicate(problem, values, trials, rng))
+
+
+def _signed(rt_s: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    return np.where(upper, rt_s, -rt_s)
