@@ -14,7 +14,7 @@ import h5py
 import numpy as np
 
 from analysis.ddm.fitting.problem import Problem
-from analysis.ddm.results.replicas import replicate
+from analysis.ddm.fitting.replicas import replicate
 
 OBSERVED = "signed_rt_s"
 """The RT, negative for the lower bound, and NaN for a missed deadline."""

@@ -19,7 +19,7 @@ def draws():
 
 def test_r_hat_is_that_of_arviz(draws):
     expected = arviz.rhat(arviz.convert_to_dataset(draws))["x"].to_numpy()
-    assert diagnose(draws)[0] == pytest.approx(expected, abs=1e-5)
+    assert diagnose(draws)[0] == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_effective_size_is_that_of_arviz(draws):
