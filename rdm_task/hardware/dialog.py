@@ -56,7 +56,7 @@ class _Dialog(Generic[Result]):
         layout.addWidget(self.problem)
         layout.addWidget(self._buttons())
         if self.inputs:
-            self.inputs[0].setFocus()
+            self.inputs[0].setFocus(Qt.FocusReason.TabFocusReason)  # which selects its text
 
     def _questions(self) -> QtWidgets.QFormLayout:
         rows = QtWidgets.QFormLayout()
@@ -135,16 +135,13 @@ def _scrolling_if_long(paragraph: QtWidgets.QLabel) -> QtWidgets.QWidget:
 
 def _input(question: Question) -> QtWidgets.QLineEdit | QtWidgets.QComboBox:
     if not question.choices:
-        line = QtWidgets.QLineEdit(question.default)
-        line.selectAll()
-        return line
+        return QtWidgets.QLineEdit(question.default)
     box = QtWidgets.QComboBox()
     box.setSizeAdjustPolicy(box.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setEditable(question.free)
-    box.setCompleter(None)  # it would finish a new ID with the end of an old one
     box.addItems(question.choices)
     box.setCurrentIndex(max(box.findText(question.default), 0))
     box.setCurrentText(question.default)
-    if typed := box.lineEdit():
-        typed.selectAll()
+    if question.free:
+        box.setCompleter(None)  # it would finish a new ID with the end of an old one
     return box

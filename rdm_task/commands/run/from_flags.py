@@ -72,8 +72,14 @@ def how_far(stored: Stored, sidecar: Sidecar) -> str:
     most = "" if sidecar.condition.fixed else "at most "
     return (
         f"{sidecar.participant}, session {sidecar.session} ({sidecar.condition.name}): "
-        f"{stored.copy.n_rows} of {most}{stored.planned_trials} trials done, "
-        f"started {sidecar.started:%Y-%m-%d %H:%M}"
+        f"{stored.copy.n_rows} of {most}{stored.planned_trials} trials done"
+    )
+
+
+def listed(unfinished: list[tuple[Stored, Sidecar]]) -> str:
+    return "\n".join(
+        f"  {how_far(stored, sidecar)}, started {sidecar.started:%Y-%m-%d %H:%M}"
+        for stored, sidecar in unfinished
     )
 
 
@@ -95,7 +101,7 @@ def resume_plan(request: Request) -> Plan:
     if len(found) > 1:
         raise UserError(
             "Several sessions are unfinished. Choose one with --participant and --session:\n"
-            + "\n".join(how_far(*pair) for pair in found)
+            + listed(found)
         )
     plan = resuming(*found[0])
     if request.condition and load_condition(request.condition).name != plan.condition.name:

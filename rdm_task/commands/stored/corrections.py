@@ -50,7 +50,7 @@ def reinstate(path: Path, whole_person: bool | None, ask: Ask | None, note: str 
 
 
 def erase_data(path: Path, whole_person: bool | None, ask: Ask | None, sure: bool = False) -> str:
-    archive, session = Archive.around(path, subfolders=True)
+    archive, session = Archive.around(path)
     theirs = [other for other in archive.of_person(session) if archive.copies_of(other)]
     if whole_person is None:
         whole_person = _ask_scope("Erase", session, theirs, ask)
@@ -61,8 +61,8 @@ def erase_data(path: Path, whole_person: bool | None, ask: Ask | None, sure: boo
     erase(archive, chosen, path.parent, whole_person)
     return _paragraphs(
         _listed(f"Erased, with {len(files)} files:", chosen),
-        "A record stays (erased-….csv), with no ID and no data. Keep it with the other sessions: "
-        "it keeps any copy that turns up out of every report and export.",
+        "A small file whose name starts with 'erased' stays, with no ID and no data. Keep it with "
+        "the other sessions: it bars any copy that turns up later.",
         _earlier_outputs(archive, chosen),
         *map(update_second_copy, sorted({path.parent, *(file.parent for file in files)})),
     )

@@ -23,7 +23,7 @@ class Archive:
         self.sessions = settle([stored.copy for stored in self.stored])
 
     @classmethod
-    def around(cls, path: Path, subfolders: bool = False) -> tuple[Self, Session]:
+    def around(cls, path: Path, subfolders: bool = True) -> tuple[Self, Session]:
         """The folder that a session's file lies in, and that session."""
         named = read_stored(path).path
         archive = cls([named.parent], subfolders)
@@ -78,14 +78,14 @@ class Archive:
         try:
             stored = Stored(path, read_erasure(path)) if is_erasure(path) else read_stored(path)
             self.stored.append(stored)
-        except UserError as error:
+        except (UserError, OSError) as error:
             has_sidecar = sidecar_path(path).exists() and not isinstance(error, NotASession)
             if SessionName.of(path) or is_erasure(path) or has_sidecar:
                 self.unreadable[path] = str(error)
 
 
 def _candidates(folder: Path, subfolders: bool) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()) if folder.is_dir() else []:
+    for path in sorted(folder.glob("*")):
         if path.name.startswith((".", "~$")):
             continue
         if path.is_dir():

@@ -23,7 +23,7 @@ from rdm_task.data.sidecar import RENAMED_NOTE
 def annotate(
     path: Path, note: str = "", withdrawn: bool | None = None, whole_person: bool = False
 ) -> None:
-    """Add a note, or withdraw or reinstate the session, or all of the person's in its folder."""
+    """Add a note, or withdraw or reinstate the session, or all of the person's."""
     named = read_stored(path)
     if note and not named.sidecar:
         raise UserError(
@@ -39,7 +39,12 @@ def annotate(
         raise UserError(f"{path} is a copy of an erased session, which cannot be reinstated.")
     sessions = archive.of_person(session) if whole_person else [session]
     decision = decide(archive.of_person(session), withdrawn, whole_person)
-    copies = [stored for chosen in sessions for stored in archive.copies_of(chosen)]
+    copies = []
+    for every in map(archive.copies_of, sessions):
+        # One copy that says so is enough, and a backup in a subfolder may be read-only.
+        copies += [stored for stored in every if stored.path.parent == named.path.parent] or every[
+            :1
+        ]
     with claimed(copies), Changes() as changes:
         for stored in copies:
             its_note = note if stored.path.resolve() == named.path.resolve() else ""
@@ -55,7 +60,7 @@ def decide(sessions: Sequence[Session], withdrawn: bool, whole_person: bool) -> 
 def rename(path: Path, participant: str, number: int | None = None) -> Path:
     """Store a session under the right ID. The old files stay, under names that nothing reads."""
     stored = read_stored(path)
-    archive, session = Archive.around(path)
+    archive, session = Archive.around(path, subfolders=False)
     renamed = replace(
         stored.copy,
         participant=clean_id(participant),

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from rdm_task.common.errors import UserError
-from rdm_task.common.sheets import Sheet, number, read_sheet
+from rdm_task.common.sheets import Sheet, number, plain_name, read_sheet
 from rdm_task.data.columns import COLUMNS, FORMAT_1_CRITERION, TRIAL_COLUMNS
 from rdm_task.data.copies import Copy, Fingerprint
 from rdm_task.data.files import sidecar_path
@@ -94,9 +94,9 @@ def read_set_aside(csv: Path, sidecar: Path) -> Copy:
 
 
 def _session_sheet(path: Path) -> Sheet:
-    sheet = read_sheet(path, COLUMNS.__contains__)
     needed = _NEEDED if SessionName.of(path) or sidecar_path(path).exists() else TRIAL_COLUMNS
-    if lacking := [name for name in needed if name not in sheet.columns]:
+    sheet = read_sheet(path, COLUMNS.__contains__, worth_reading=set(needed).issubset)
+    if lacking := [name for name in needed if name not in map(plain_name, sheet.header)]:
         raise NotASession(
             f"{path} is not a session's CSV: it has no column '{lacking[0]}'. Name the file that "
             "the task wrote, or restore it."

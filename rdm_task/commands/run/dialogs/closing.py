@@ -17,7 +17,7 @@ def close_session(log: SessionLog, outcome: str, ask: Ask) -> list[str]:
 
     def accept(note: str, fate: str, right_id: str) -> str:
         nonlocal path, participant
-        if right_id != participant:
+        if right_id not in ("", participant):
             path, done = correct_id(path, right_id)
             participant = right_id
             said.append(done)
@@ -28,7 +28,7 @@ def close_session(log: SessionLog, outcome: str, ask: Ask) -> list[str]:
     questions = [
         Question("Note"),
         Question("This session", _KEEP, [_KEEP, WITHDRAW, ERASE]),
-        Question("ID, if it was mistyped", participant),
+        Question("The right ID, if it was mistyped"),
     ]
     with suppress(Cancelled):
         fate = ask(Form("Session ended", outcome, questions, accept))

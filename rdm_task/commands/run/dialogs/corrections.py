@@ -32,7 +32,10 @@ def ask_id_correction(archive: Archive, ask: Ask) -> None:
             raise UserError("The session must be a whole number, such as 2, or be left empty.")
         return correct_id(_chosen(sessions, label), participant, int(number) if number else None)[1]
 
-    text = "Leave the number empty unless it is wrong too, as for someone who was taken for new."
+    text = (
+        "Choose the session whose ID was mistyped. Give a number only if that is wrong too, as "
+        "when someone who came back was entered as new."
+    )
     questions = [
         Question("Session", "", ["", *sessions]),
         Question("The right ID"),

@@ -13,6 +13,7 @@ from rdm_task.commands.run.dialogs.study import ask_computer, next_person_form
 from rdm_task.commands.run.from_flags import (
     DEFAULT_CONDITION,
     how_far,
+    listed,
     new_plan,
     resumable,
     resuming,
@@ -71,7 +72,7 @@ def _offer_resume(request: Request, ask: Ask) -> Plan | None:
     new = "Start a new session"
     default = next(iter(choices)) if _was_just_running(*unfinished[0], archive) else new
     text = "These sessions were not finished, and can go on from where they stopped:\n"
-    text += "\n".join(f"  {how_far(*pair)}" for pair in unfinished[:10])
+    text += listed(unfinished[:10])
     question = Question("What now?", default, [*choices, new])
     chosen = ask(Form("Unfinished session", text, [question], choices.get))
     return resuming(*chosen) if chosen else None

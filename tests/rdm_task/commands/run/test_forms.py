@@ -120,7 +120,11 @@ def test_a_withdrawal_is_recorded_and_taken_back_from_the_first_dialog(data):
 
 
 def test_the_closing_dialog_takes_a_note_an_id_and_a_withdrawal_together(data):
-    answers = {"Note": "tired", "This session": WITHDRAW, "ID, if it was mistyped": "P007"}
+    answers = {
+        "Note": "tired",
+        "This session": WITHDRAW,
+        "The right ID, if it was mistyped": "P007",
+    }
     close_session(log_of(store(data, "P070")), "", Assistant(answers, {}))
     sidecar = read_sidecar(data / "sub-P007_ses-1.csv")
     assert (sidecar.notes[-1], sidecar.withdrawn) == ("tired", True)

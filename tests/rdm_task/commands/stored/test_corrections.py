@@ -47,7 +47,8 @@ def two_sessions(tmp_path):
 
 
 def test_with_one_session_nothing_is_asked(task, tmp_path):
-    assert task("note", path := store(tmp_path, "P1"), "by mail", "--withdraw")[0] == 0
+    path = store(tmp_path, "P1")
+    assert task("note", path, "by mail", "--withdraw")[0] == 0
     assert {row["withdrawn"] for row in rows_of(path)} == {"1"}
     assert read_sidecar(path).notes == ["by mail"]
 
@@ -68,6 +69,14 @@ def test_the_supervisor_chooses_the_session_or_the_person(task, two_sessions, ac
     assert scope in task(*action, two_sessions)[1]
     assert task(*action, two_sessions, scope)[0] == 0
     assert usable(two_sessions.parent) == left
+
+
+def test_a_session_in_a_subfolder_is_one_of_the_persons(task, tmp_path):
+    later = store(tmp_path / "second week", "P1", 2)
+    path = store(tmp_path, "P1")
+    assert "P1 has 2 sessions" in task("note", path, "--withdraw")[1]
+    task("note", path, "--withdraw", "--person")
+    assert usable(later.parent) == []
 
 
 def test_someone_at_the_terminal_is_asked(two_sessions):
