@@ -7,7 +7,8 @@ The people are simulated here by a random walk, which shares no code with the fi
 
 import argparse
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numba
 import numpy as np
@@ -30,7 +31,11 @@ EVERYTHING = Model(
     non_decision="emphasis",
     start="cue",
 )
-FULL = {"drift_variability": True, "start_variability": True, "non_decision_variability": True}
+HISTORY = Model("history", bound="previous(rt_s)", start="previous(response)")
+COLLAPSING = replace(CAUTION, collapsing=True)
+FULL = replace(
+    CAUTION, drift_variability=True, start_variability=True, non_decision_variability=True
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,8 @@ class Row:
     start_range: float = 0
     non_decision_range_s: float = 0
     collapse_per_s: float = 0
+    share: float = 1
+    """Of the studies asked for; less for a row that is slow or far from any target."""
 
 
 SPEED = {"bound:emphasis[T.speed]": -0.4}
@@ -57,34 +64,19 @@ MANY = SPEED | {
     "non_decision_s:emphasis[T.speed]": -0.03,
     "start:cue[T.right]": 0.1,
 }
-VARIABLE = {"drift_sd": 1.0, "start_range": 0.3, "non_decision_range_s": 0.2}
+VARIABLE: dict[str, Any] = {"drift_sd": 1.0, "start_range": 0.3, "non_decision_range_s": 0.2}
 ROWS = (
-    Row("no effect", EVERYTHING),
+    Row("only the bound moves, with no lapses", EVERYTHING, SPEED, lapse_rate=0),
     Row("four effects", EVERYTHING, MANY),
-    Row("only the bound moves, and all is fitted", EVERYTHING, SPEED),
-    Row("the same, 100 people", EVERYTHING, SPEED, participants=100),
-    Row("no history", Model("history", bound="previous(rt_s)", start="previous(response)")),
-    Row("speed lowers the bound", CAUTION, SPEED),
-    Row("the same, with no lapses", CAUTION, SPEED, lapse_rate=0),
-    Row("the same, with a 1.5 s deadline", CAUTION, SPEED, deadline_s=1.5),
-    Row("the same, 8 people of 600 trials", CAUTION, SPEED, participants=8, trials=600),
-    Row("the same, 200 people", CAUTION, SPEED, participants=200),
-    Row(
-        "collapsing, fitted so",
-        Model("collapsing", bound="emphasis", collapsing=True),
-        SPEED,
-        collapse_per_s=0.4,
-    ),
-    Row(
-        "full DDM, fitted so",
-        Model("full", bound="emphasis", **FULL),  # type: ignore[arg-type]
-        SPEED,
-        participants=12,
-        **VARIABLE,  # type: ignore[arg-type]
-    ),
-    Row("full DDM, fitted with the basic one", CAUTION, SPEED, **VARIABLE),  # type: ignore[arg-type]
-    Row("collapsing, fitted with the basic one", CAUTION, SPEED, collapse_per_s=0.4),
-    Row("speed lowers the bound, fitted without", Model("simple"), SPEED),
+    Row("full DDM, fitted with the basic one", CAUTION, SPEED, **VARIABLE),
+    Row("no history", HISTORY),
+    Row("a 1.5 s deadline", CAUTION, SPEED, deadline_s=1.5),
+    Row("8 people of 600 trials", CAUTION, SPEED, participants=8, trials=600),
+    Row("collapsing, fitted so", COLLAPSING, SPEED, collapse_per_s=0.4, share=0.2),
+    Row("collapsing, fitted with the basic one", CAUTION, SPEED, collapse_per_s=0.4, share=0.2),
+    Row("speed lowers the bound, fitted without", Model("simple"), SPEED, share=0.2),
+    Row("200 people", CAUTION, SPEED, participants=200, share=0.2),
+    Row("full DDM, fitted so", FULL, SPEED, participants=12, share=0.2, **VARIABLE),
 )
 
 
@@ -188,8 +180,9 @@ def main() -> None:
     parser.add_argument("--only", default="", help="only the rows whose title holds this")
     options = parser.parse_args()
     for row in (each for each in ROWS if options.only in each.title):
-        effects, misfit = measure(row, options.studies)
-        print(f"\n{row.title}: said to misfit in {misfit:.1%} of {options.studies} studies")
+        studies = math.ceil(row.share * options.studies)
+        effects, misfit = measure(row, studies)
+        print(f"\n{row.title}: said to misfit in {misfit:.1%} of {studies} studies")
         print(effects.round(3).to_string() if len(effects) else "", flush=True)
 
 

@@ -119,7 +119,9 @@ class Fit:
     @cached_property
     def unbiased(self) -> np.ndarray:
         """`known`, with the bias taken off each difference that a formula tests."""
-        differences = {each.coefficient for each in self.problem.design.covariates if each.is_effect}
+        differences = {
+            each.coefficient for each in self.problem.design.covariates if each.is_effect
+        }
         corrected = np.array([each in differences for each in self.problem.coefficients])
         if not corrected.any():
             return self.known

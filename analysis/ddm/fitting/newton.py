@@ -130,10 +130,12 @@ def uphill_inverse(matrix: np.ndarray, moving: np.ndarray) -> np.ndarray:
     return flattened @ axes.mT * scaling
 
 
-def best_of(problem: Problem, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def best_of(
+    problem: Problem, starts: np.ndarray, people: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each participant's highest maximum, from starts by participant, try and coefficient."""
     n_people, n_tries, n_coefficients = starts.shape
-    everyone = np.arange(n_people)
-    estimates, values = climb(problem, everyone.repeat(n_tries), starts.reshape(-1, n_coefficients))
-    best = everyone * n_tries + values.reshape(n_people, n_tries).argmax(axis=1)
+    people = np.arange(n_people) if people is None else people
+    estimates, values = climb(problem, people.repeat(n_tries), starts.reshape(-1, n_coefficients))
+    best = np.arange(n_people) * n_tries + values.reshape(n_people, n_tries).argmax(axis=1)
     return estimates[best], values[best]

@@ -12,7 +12,9 @@ from analysis.ddm.diffusion import Diffusion
 from analysis.ddm.fitting.responses import (
     drift_signs,
     is_by_side,
+    lapse_ranges_s,
     likelihood_rows,
+    reached_upper,
     responses_of,
     usable_history,
 )
@@ -54,10 +56,15 @@ class Problem:
             )
         history = usable_history(line, model.longest_rt_s)
         line, rows = history.timeline, likelihood_rows(history)
-        responses, lapse_range_s = responses_of(line, rows, model)
+        person, by_side, rt_s = line.person[rows], is_by_side(line, model), line.rt_s[rows]
+        edges = np.searchsorted(person, np.arange(len(line.names) + 1))
+        upper, range_s = reached_upper(line, rows, by_side), lapse_ranges_s(model, rt_s, edges)
+        responses = responses_of(
+            edges, rt_s, upper, line.deadline_s[rows], model.lapse_rate, range_s
+        )
 
         formulas = model.formulas(usual_drift(line, model))
-        columns, person = formula_columns(formulas, history, rows), line.person[rows]
+        columns = formula_columns(formulas, history, rows)
         design = ModelDesign.over(formulas, columns, person, model.drift_per_level)
         readings = design.read(columns)
         matrix = design.matrix((c.within for c in design.covariates), readings, len(rows), person)
@@ -70,8 +77,8 @@ class Problem:
             history=history,
             rows=rows,
             responses=responses,
-            lapse_range_s=lapse_range_s,
-            towards=drift_signs(line, rows, is_by_side(line, model)),
+            lapse_range_s=range_s,
+            towards=drift_signs(line, rows, by_side),
             design=design,
             readings=readings,
             coefficients=tuple(coefficients),
@@ -141,6 +148,21 @@ class Problem:
         covariates = self.covariates.copy()
         covariates[self.index(name)] = values[self.rows]
         return replace(self, covariates=covariates)
+
+    def with_answers(
+        self,
+        rt_s: np.ndarray,
+        upper: np.ndarray,
+        lapse_rate: float,
+        lapse_range_s: np.ndarray | None = None,
+    ) -> "Problem":
+        """With simulated answers, NaN for a miss. The covariates stay, history included."""
+        edges = self.responses.edges
+        range_s = (
+            lapse_ranges_s(self.model, rt_s, edges) if lapse_range_s is None else lapse_range_s
+        )
+        responses = responses_of(edges, rt_s, upper, self.limit_s, lapse_rate, range_s)
+        return replace(self, responses=responses, lapse_range_s=range_s)
 
     def with_only(self, kept: Sequence[bool] | np.ndarray) -> "Problem":
         coefficients = tuple(c for c, keep in zip(self.coefficients, kept, strict=True) if keep)

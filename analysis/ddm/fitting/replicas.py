@@ -12,12 +12,12 @@ def replicate(
     values: dict[str, np.ndarray],
     trials: np.ndarray,
     rng: np.random.Generator,
-    lapse_rates: np.ndarray | None = None,
+    lapse_rates: np.ndarray | float | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """An RT for each of the chosen trials, and whether it reached the upper bound.
 
     `values` are each trial's parameters, so any history is the one that really came before it.
-    There are lapses, at the model's rate unless each trial's is given. The RT is NaN if it passes
+    There are lapses, at the model's rate unless another is given. The RT is NaN if it passes
     the deadline or the model's longest RT.
     """
     fitted = {each.parameter.name for each in problem.coefficients}

@@ -55,29 +55,32 @@ def drift_signs(line: Timeline, rows: np.ndarray, by_side: bool) -> np.ndarray:
     return np.where(np.isnan(line.correct[rows]) & line.answered[rows], 0.0, 1.0)
 
 
+def reached_upper(line: Timeline, rows: np.ndarray, by_side: bool) -> np.ndarray:
+    if not by_side:
+        return line.correct[rows] == 1
+    if not line.response[rows][line.answered[rows]].all():
+        raise Unsupported(
+            "A starting point needs each trial's response, as left or right. If the responses "
+            "have other names, say with --right which one is the upper bound."
+        )
+    return line.response[rows] > 0
+
+
+def lapse_ranges_s(model: Diffusion, rt_s: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """For each participant, the end of the range of their lapses. A miss has an RT of NaN."""
+    longest_s = np.fmax.reduceat(rt_s, edges[:-1])
+    return np.full(len(longest_s), model.lapse_range_s or longest_s, float)
+
+
 def responses_of(
-    line: Timeline, rows: np.ndarray, model: Diffusion
-) -> tuple[Responses, np.ndarray]:
-    """The responses, and the end of each participant's range of lapses."""
-    person, missed = line.person[rows], ~line.answered[rows]
-    rt_s = np.where(missed, line.deadline_s[rows], line.rt_s[rows])
-    edges = np.searchsorted(person, np.arange(len(line.names) + 1))
-
-    upper = line.correct[rows] == 1
-    if is_by_side(line, model):
-        if not line.response[rows[~missed]].all():
-            raise Unsupported(
-                "A starting point needs each trial's response, as left or right. If the responses "
-                "have other names, say with --right which one is the upper bound."
-            )
-        upper = line.response[rows] > 0
-
-    longest_s = np.maximum.reduceat(rt_s * ~missed, edges[:-1])
-    range_s = np.full(len(longest_s), model.lapse_range_s or longest_s, float)
-    lapses = lapse_densities(line.rt_s[rows], range_s[person], model.lapse_rate)
-    return Responses(edges, rt_s, upper, missed, lapses, model.lapse_rate), range_s
-
-
-def lapse_densities(rt_s: np.ndarray, range_s: np.ndarray, rate: float) -> np.ndarray:
-    """A lapse is either key at a uniform time. A miss, whose RT is NaN, is never one."""
-    return np.where(rt_s <= range_s, rate / (2 * range_s), 0)
+    edges: np.ndarray,
+    rt_s: np.ndarray,
+    upper: np.ndarray,
+    limit_s: np.ndarray,
+    lapse_rate: float,
+    lapse_range_s: np.ndarray,
+) -> Responses:
+    """A lapse is either key at a uniform time. A miss has an RT of NaN, and is never a lapse."""
+    missed, range_s = np.isnan(rt_s), np.repeat(lapse_range_s, np.diff(edges))
+    lapses = np.where(rt_s <= range_s, lapse_rate / (2 * range_s), 0)
+    return Responses(edges, np.where(missed, limit_s, rt_s), upper, missed, lapses, lapse_rate)

@@ -141,10 +141,11 @@ def _hopped(
     directions = np.diag(steps / NON_DECISION.largest_step)[own]
     # Under treatment coding, the reference cell moves alone when the effects undo the intercept.
     directions = np.vstack([directions, directions[0] - directions[1:].sum(axis=0)])
-    hops = np.vstack([0 * steps, *(hop_s * directions for hop_s in HOPS_S)])
+    hops, people = np.vstack([hop_s * directions for hop_s in HOPS_S]), np.arange(len(values))
     for _ in range(_MOST_ROUNDS_OF_HOPS):
-        before = values
-        estimates, values = best_of(problem, estimates[:, None] + hops)
-        if (values - before).max() < 1e-3:
+        found, found_values = best_of(problem, estimates[people, None] + hops, people)
+        gains = found_values > values[people] + 1e-6
+        if not len(people := people[gains]):
             break
+        estimates[people], values[people] = found[gains], found_values[gains]
     return estimates, values

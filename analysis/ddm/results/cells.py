@@ -53,7 +53,7 @@ def cells_of(fit: Fit, parameter: Parameter) -> list[Cell]:
     covariates = [each for each in design.covariates if each.coefficient.parameter is parameter]
     indices = [problem.index(each.coefficient.name) for each in covariates]
     weights = design.matrix((each.within for each in covariates), readings, len(grid))
-    known = fit.unbiased[:, indices]
+    known = fit.known[:, indices]
     linked = np.where(np.isnan(known) @ (weights != 0), np.nan, np.nan_to_num(known) @ weights)
     natural = parameter.link.to_natural(linked)
 
@@ -95,7 +95,7 @@ def _of_one_person(
 ) -> Estimate:
     """With nobody to compare, the interval is the fit's own: Wald's, on the link's scale."""
     used, weights = np.array(indices)[weights != 0], weights[weights != 0]
-    (known,), (covariances,) = fit.unbiased, fit.covariances
+    (known,), (covariances,) = fit.known, fit.covariances
     error = np.sqrt(weights @ covariances[np.ix_(used, used)] @ weights)
     linked = Estimate.with_error(float(known[used] @ weights), error, np.inf)
     return Estimate(*parameter.link.to_natural([linked.value, linked.low, linked.high]))

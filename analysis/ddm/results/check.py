@@ -14,10 +14,10 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from analysis.ddm.fitting.fits import Fit
+from analysis.ddm.fitting.replicas import hits, outcome_names, replicate, scored_trials
 from analysis.ddm.results.cells import cell_name, level_columns
 from analysis.ddm.results.check_cells import CheckCell, check_cells
 from analysis.ddm.results.predictions import QUANTILES
-from analysis.ddm.fitting.replicas import hits, outcome_names, replicate, scored_trials
 
 FALSE_ALARM_RATE = 0.03
 # No model is exactly true, and enough data shows it. A gap under these is never called a misfit.
@@ -41,7 +41,8 @@ COLUMNS = (
 _SHARES = ("accuracy", "missed")
 _IS_SHARE = np.array([True] * len(_SHARES) + [False] * 2 * len(QUANTILES))
 _MIN_TRIALS = np.array(
-    [MIN_FOR_SHARE] * len(_SHARES) + [round(MIN_BEYOND_QUANTILE / min(q, 1 - q)) for q in QUANTILES] * 2
+    [MIN_FOR_SHARE] * len(_SHARES)
+    + [round(MIN_BEYOND_QUANTILE / min(q, 1 - q)) for q in QUANTILES] * 2
 )
 
 

@@ -12,9 +12,9 @@ import pandas as pd
 
 from analysis.ddm.fitting.fits import Fit
 from analysis.ddm.fitting.problem import Problem
+from analysis.ddm.fitting.replicas import scored_trials
 from analysis.ddm.formulas.coding import level_name
 from analysis.ddm.parameters import START
-from analysis.ddm.fitting.replicas import scored_trials
 
 MOST_CELLS = 48
 MOST_LEVELS = 12

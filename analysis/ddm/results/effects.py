@@ -17,7 +17,7 @@ Kind = Literal["level", "within", "between", "history"]
 
 COLUMNS = [
     *("model", "parameter", "term", "kind", "estimate", "ci_low", "ci_high", "p", "p_holm"),
-    *("t", "df", "n_participants", "n_flagged"),
+    *("bias", "t", "df", "n_participants", "n_flagged"),
 ]
 
 
@@ -32,6 +32,8 @@ class Effect:
     kind: Kind
     """A `level` is a value of the parameter, and not a difference."""
     estimate: Estimate
+    """The mean of the participants' estimates. Its interval and test allow for `bias`."""
+    bias: float
     n_participants: int
     n_flagged: int
     """Of those, how many have an estimate that is on a limit or not identified."""
@@ -44,22 +46,42 @@ def effects_of(fit: Fit) -> list[Effect]:
     for index, coefficient in enumerate(problem.coefficients):
         if coefficient.parameter in EXTRAS:
             continue
-        between, values = problem.between[coefficient.name], fit.unbiased[:, index]
-        if len(values) == 1:
-            estimates = [Estimate.with_error(values[0], fit.standard_errors[0, index], np.inf)]
-        else:
-            estimates = population_means(between.to_numpy(), values, np.eye(between.shape[1]))
-        counted = ~np.isnan(values)
+        covariate, terms = covariates.get(coefficient), problem.between[coefficient.name].columns
+        counted = ~np.isnan(fit.known[:, index])
         flagged = counted & (fit.at_limit | fit.not_identified)[:, index]
-        for term, estimate in zip(between, estimates, strict=True):
-            covariate = covariates.get(coefficient)
+        means, tests = (_means(fit, index, values) for values in (fit.known, fit.unbiased))
+        for term, mean, test in zip(terms, means, tests, strict=True):
             pieces = None if covariate is None else (*covariate.within, *covariate.between[term])
             kind = _kind(fit, pieces)
-            tested = _tested_level(coefficient, estimate) if kind == "level" else estimate
             effects.append(
-                Effect(coefficient, term, pieces, kind, tested, counted.sum(), flagged.sum())
+                Effect(
+                    coefficient=coefficient,
+                    term=term,
+                    pieces=pieces,
+                    kind=kind,
+                    estimate=_level(coefficient, mean) if kind == "level" else _around(mean, test),
+                    bias=mean.value - test.value,
+                    n_participants=int(counted.sum()),
+                    n_flagged=int(flagged.sum()),
+                )
             )
     return effects
+
+
+def _means(fit: Fit, index: int, values: np.ndarray) -> list[Estimate]:
+    """For each term of one coefficient's mean. One participant has their fit's own error."""
+    own = values[:, index]
+    if len(own) == 1:
+        return [Estimate.with_error(own.item(), fit.standard_errors[:, index].item(), np.inf)]
+    between = fit.problem.between[fit.problem.coefficients[index].name].to_numpy()
+    return population_means(between, own, np.eye(between.shape[1]))
+
+
+def _around(mean: Estimate, test: Estimate) -> Estimate:
+    """The plain mean, with the test and the interval that allow for its bias. In a very large
+    study that interval is stretched to reach the mean."""
+    low, high = np.minimum(test.low, mean.value), np.maximum(test.high, mean.value)
+    return test._replace(value=mean.value, low=float(low), high=float(high))
 
 
 def _kind(fit: Fit, pieces: Column | None) -> Kind:
@@ -71,7 +93,7 @@ def _kind(fit: Fit, pieces: Column | None) -> Kind:
     return "between" if fit.problem.design.group_predictors & set(compared) else "within"
 
 
-def _tested_level(coefficient: Coefficient, estimate: Estimate) -> Estimate:
+def _level(coefficient: Coefficient, estimate: Estimate) -> Estimate:
     """A drift is tested against 0 and a start against midway. Other levels have no null value."""
     if coefficient.parameter is DRIFT:
         return estimate
@@ -102,6 +124,7 @@ def effects_table(fits: Sequence[Fit]) -> pd.DataFrame:
                     "kind": effect.kind,
                     **effect.estimate.columns("estimate"),
                     "p_holm": p_holm,
+                    "bias": effect.bias,
                     "t": effect.estimate.t,
                     "df": effect.estimate.df,
                     "n_participants": effect.n_participants,

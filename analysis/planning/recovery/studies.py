@@ -1,15 +1,14 @@
 """Studies simulated from a fit on the real trials, and fitted again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from analysis.ddm.fitting.fits import Fit
 from analysis.ddm.fitting.newton import Box
 from analysis.ddm.fitting.problem import Problem
-from analysis.ddm.fitting.responses import responses_of
-from analysis.ddm.fitting.search import maximum
 from analysis.ddm.fitting.replicas import hits, replicate
+from analysis.ddm.fitting.search import maximum
 
 
 @dataclass(frozen=True)
@@ -34,34 +33,17 @@ def _new_people(fit: Fit, rng: np.random.Generator) -> np.ndarray:
 
     So the study's people vary from study to study, around a population whose means are the fit's.
     """
-    means = np.zeros(fit.unbiased.shape)
+    means = np.zeros(fit.known.shape)
     for index, design in enumerate(fit.problem.between.values()):
-        known = ~np.isnan(fit.unbiased[:, index])
-        weights = np.linalg.pinv(design.to_numpy()[known]) @ fit.unbiased[known, index]
+        known = ~np.isnan(fit.known[:, index])
+        weights = np.linalg.pinv(design.to_numpy()[known]) @ fit.known[known, index]
         means[:, index] = design.to_numpy() @ weights
-    deviations = np.nan_to_num(fit.unbiased - means)
+    deviations = np.nan_to_num(fit.known - means)
     box = Box.of(fit.problem)
     return np.clip(means + rng.choice(deviations, len(deviations)), box.low, box.high)
 
 
 def _answered(problem: Problem, rt_s: np.ndarray, is_hit: np.ndarray) -> Problem:
-    """The problem with other answers. Its covariates stay, history included."""
-    line, rows = problem.line, problem.rows
-
-    def placed(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-        merged = among.astype(float)
-        merged[rows] = values
-        return merged
-
-    has_sides = line.has_correct & (line.direction[rows] != 0)
-    right = np.where(has_sides, is_hit == (line.direction[rows] > 0), is_hit)
-    scored = line.has_correct & (problem.towards != 0) & ~np.isnan(rt_s)
-    answered = replace(
-        line,
-        rt_s=placed(rt_s, line.rt_s),
-        correct=placed(np.where(scored, is_hit, np.nan), line.correct),
-        response=placed(np.where(right, 1, -1), line.response),
-        deadline_s=np.fmin(line.deadline_s, problem.model.longest_rt_s),
-    )
-    responses, lapse_range_s = responses_of(answered, rows, problem.model)
-    return replace(problem, responses=responses, lapse_range_s=lapse_range_s)
+    """Models differ in which bound is the upper one, but not in which answer is a hit."""
+    upper = is_hit == (problem.towards >= 0)
+    return problem.with_answers(rt_s, upper, problem.model.lapse_rate)
