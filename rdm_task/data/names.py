@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Collection
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -54,6 +55,7 @@ def digest(*values: object) -> str:
     return hashlib.sha256("\n".join(map(str, values)).encode()).hexdigest()[:16]
 
 
+@lru_cache(maxsize=65536)
 def id_digest(participant: str) -> str:
     """Stands for an ID where the ID itself must not be kept."""
     return "p" + digest(id_key(participant))

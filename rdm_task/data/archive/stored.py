@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from rdm_task.common.errors import UserError
-from rdm_task.common.sheets import Sheet, number, plain_name, read_sheet
+from rdm_task.common.sheets import Sheet, flag, plain_name, read_sheet
 from rdm_task.data.columns import COLUMNS, FORMAT_1_CRITERION, TRIAL_COLUMNS
 from rdm_task.data.copies import Copy, Fingerprint
 from rdm_task.data.files import sidecar_path
@@ -118,5 +118,4 @@ def _copy_in(sheet: Sheet) -> Copy | None:
 def _numbers(sheet: Sheet | None, column: str) -> np.ndarray:
     if sheet is None or column not in sheet.columns:
         return np.full(len(sheet.rows) if sheet else 0, np.nan)
-    flags = {"true": 1.0, "false": 0.0}
-    return sheet.columns[column].map(lambda cell: flags.get(cell.lower(), number(cell)), float)
+    return sheet.columns[column].map(flag, float)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
 
-from rdm_task.common.sheets import number
+from rdm_task.common.sheets import flag, number
 from rdm_task.data.copies.fingerprint import Fingerprint
 from rdm_task.data.names import SessionName, id_digest, id_key
 from rdm_task.data.sidecar import Sidecar
@@ -59,10 +59,10 @@ class Copy:
             is_empty = cell is None or (isinstance(cell, float) and math.isnan(cell))
             return "" if is_empty or cell in ("n/a", "NA") else str(cell).strip()
 
-        def flag(column: str) -> bool:
-            return text(column).lower() == "true" or number(text(column)) == 1
+        def is_set(column: str) -> bool:
+            return flag(text(column)) == 1
 
-        decision = Decision(text("decided_at"), flag("withdrawn"), flag("withdrawn_person"))
+        decision = Decision(text("decided_at"), is_set("withdrawn"), is_set("withdrawn_person"))
         session = number(text("session"))
         return cls(
             participant=str(row["participant"]),
@@ -71,8 +71,8 @@ class Copy:
             session_id=text("session_id"),
             fingerprint=fingerprint,
             n_rows=n_rows,
-            rehearsal=flag("rehearsal"),
-            simulated=flag("simulated"),
+            rehearsal=is_set("rehearsal"),
+            simulated=is_set("simulated"),
             renamed_at=text("renamed_at"),
             decision=decision if text("withdrawn") else None,
         )
