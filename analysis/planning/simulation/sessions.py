@@ -42,13 +42,14 @@ class SimulatedStage:
         return bought
 
     def present(self, path: DotPath) -> Answer:
-        rt_s, correct = self._take(path.coherence, path.sign, bought=False)
+        sign = 1 if path.direction == "right" else -1
+        rt_s, correct = self._take(path.coherence, sign, bought=False)
         onset_s = self.clock_s + self.timing.fixation_s
         if np.isnan(rt_s):
             self.clock_s = onset_s + (self.timing.deadline_s or 0)
             return Answer(onset_s=onset_s)
         self.clock_s = onset_s + rt_s
-        return Answer("right" if correct == (path.sign > 0) else "left", rt_s, onset_s)
+        return Answer("right" if correct == (sign > 0) else "left", rt_s, onset_s)
 
     def feedback(self, record: Record, standing: Standing) -> None:
         self.clock_s += self.timing.feedback_s
