@@ -63,7 +63,7 @@ def _score(session: Session, copies: list[Stored]) -> Score:
 
 def _exact_score(stored: Stored) -> int | None:
     """The last row's or, if a spreadsheet may have rounded that, what the answers lead to."""
-    in_order = np.argsort(stored.numbers("trial"))[: stored.copy.n_rows].tolist()
+    in_order = np.argsort(stored.numbers("trial")).tolist()
     if not in_order:
         return 0
     last, text = stored.numbers("score")[in_order[-1]], stored.texts("score")[in_order[-1]]

@@ -1,6 +1,6 @@
 """One session's files as they lie in a folder: under any name, and as a spreadsheet left them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -79,11 +79,7 @@ def read_stored(path: Path) -> Stored:
         return Stored(path, copy.with_sidecar(sidecar) if sidecar else copy, sheet, sidecar)
     if sidecar:
         return Stored(path, Copy.of_sidecar(sidecar), sheet, sidecar)
-    if name := SessionName.of(path):
-        return Stored(
-            path, Copy(name.participant, name.session, "", rehearsal=name.rehearsal), sheet
-        )
-    raise NotASession(f"{path} has no trials and no sidecar, so it cannot be told whose it is.")
+    raise NotASession(f"{path} has no trials and no sidecar, so it holds no data. Remove it.")
 
 
 def read_set_aside(csv: Path, sidecar: Path) -> Copy:
@@ -101,18 +97,22 @@ def _session_sheet(path: Path) -> Sheet:
             f"{path} is not a session's CSV: it has no column '{lacking[0]}'. Name the file that "
             "the task wrote, or restore it."
         )
-    return sheet
+    # A row of totals that someone added has no condition.
+    is_trial = np.isfinite(_numbers(sheet, "trial")) & sheet.columns["condition"].map(bool, bool)
+    if is_trial.all():
+        return sheet
+    columns = {name: column.of_rows(is_trial) for name, column in sheet.columns.items()}
+    return replace(sheet, columns=columns, rows=sheet.rows[is_trial])
 
 
 def _copy_in(sheet: Sheet) -> Copy | None:
-    trials = np.flatnonzero(np.isfinite(_numbers(sheet, "trial")))
-    if not len(trials):
+    if not len(sheet.rows):
         return None
-    if any(len(sheet.columns[name].distinct(trials)) > 1 for name in ("participant", "session")):
+    if any(len(set(sheet.columns[name].values)) > 1 for name in ("participant", "session")):
         raise NotASession(f"{sheet.path} holds several sessions. Name one session's own CSV.")
-    row = {name: column.cell(trials[0]) for name, column in sheet.columns.items()}
+    row = {name: column.cell(0) for name, column in sheet.columns.items()}
     content = (_numbers(sheet, name) for name in ("trial", "rt_s", "seed", "onset_s"))
-    return Copy.of_cells(row, Fingerprint.of(*content), len(trials))
+    return Copy.of_cells(row, Fingerprint.of(*content), len(sheet.rows))
 
 
 def _numbers(sheet: Sheet | None, column: str) -> np.ndarray:

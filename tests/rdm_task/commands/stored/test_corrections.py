@@ -99,6 +99,13 @@ def test_a_file_that_a_spreadsheet_saved_is_withdrawn_and_its_original_kept(task
     assert (tmp_path / "sub-007_ses-1.csv.found1").read_bytes() == saved
 
 
+def test_a_title_and_a_row_of_totals_do_not_block_a_withdrawal(task, tmp_path):
+    path = store(tmp_path, "P1")
+    path.write_text(f"My data\n{path.read_text()}Total,40,,820{',' * 33}\n")
+    task("note", path, "--withdraw")
+    assert [row["withdrawn"] for row in rows_of(path)] == ["1"] * 40
+
+
 def test_only_outputs_that_still_hold_the_person_are_named(task, tmp_path):
     path, _ = store(tmp_path / "data", "P1"), store(tmp_path / "data", "P2")
     first, second = (stored.copy for stored in Archive([path.parent]).stored)
