@@ -1,0 +1,86 @@
+"""Whole simulated studies, as trial tables."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.validity.walkers import Answers, Plan, Truth, session
+
+PAPER_LEVELS = np.array([0.1, 0.175, 0.25, 0.325, 0.4])
+PROBE_LEVELS = np.array([0.03, 0.1, 0.3, 0.7, 1.0])
+_CYCLE = [0, 1, 2, 3, 4, 3, 2, 1]
+
+Order = Callable[[np.random.Generator], dict[str, np.ndarray]]
+"""Gives one person's columns: `coherence`, and perhaps `expected_coherence` or `cue`."""
+
+
+def ramp(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    return {"coherence": PAPER_LEVELS[np.resize(_CYCLE, 161)]}
+
+
+def random(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    return {"coherence": rng.permutation(np.resize(PAPER_LEVELS, 161))}
+
+
+def cued(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """A random order with a factor whose level goes with the difficulty of two trials in a row."""
+    coherence = random(rng)["coherence"]
+    chance = 0.5 + 1.5 * (coherence + np.roll(coherence, 1) - 0.5)
+    return {"coherence": coherence, "cue": rng.random(len(coherence)) < chance}
+
+
+def probe(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    expected = PROBE_LEVELS[np.resize(_CYCLE, 177)]
+    surprise = rng.permutation(len(expected)) < 0.3 * len(expected)
+    extreme = rng.choice(PROBE_LEVELS[[0, -1]], len(expected))
+    return {"coherence": np.where(surprise, extreme, expected), "expected_coherence": expected}
+
+
+def simulate(
+    truth: Truth, order: Order, rng: np.random.Generator, participants: int = 34
+) -> pd.DataFrame:
+    schedules = [order(rng) for _ in range(participants)]
+    people = [_one_person(truth, schedule, rng) for schedule in schedules]
+    answers = Answers(*map(np.concatenate, zip(*people, strict=True)))
+    table = {name: np.concatenate([each[name] for each in schedules]) for name in schedules[0]}
+    if "cue" in table:
+        table["cue"] = pd.Categorical(table["cue"])
+    bought, count = np.isnan(answers.rt_s), len(people[0].rt_s)
+    return pd.DataFrame(
+        {
+            "participant": np.repeat([f"S{number:04}" for number in range(participants)], count),
+            "trial": np.tile(np.arange(1, count + 1), participants),
+            **table,
+            "direction": _sides(answers.direction),
+            "response": _sides(answers.response),
+            "correct": np.where(bought, 1.0, answers.response == answers.direction),
+            "rt_s": answers.rt_s,
+            "boosted": bought,
+            "simulated": 1,
+        }
+    )
+
+
+def _one_person(truth: Truth, schedule: dict[str, np.ndarray], rng: np.random.Generator) -> Answers:
+    coherence = schedule["coherence"]
+    easiest, span = coherence.max(), np.ptp(coherence)
+    plan = Plan(
+        coherence,
+        difficulty=(easiest - coherence) / span,
+        expected_difficulty=(easiest - schedule.get("expected_coherence", coherence)) / span,
+        cued=schedule.get("cue", np.zeros(len(coherence), bool)),
+    )
+    own = np.exp(truth.between_people * rng.standard_normal(3))
+    usual = np.array([1.0, 0.0, 1.0])
+    if truth.gamma or truth.delay_share_of_last_rt:
+        # People learn what is usual for them from an earlier session, with nothing carried over.
+        earlier = truth._replace(gamma=0.0, gamma_lost_by_end=0.0, delay_share_of_last_rt=0.0)
+        rt_s = session(rng, earlier, plan, own, usual).rt_s
+        rt_s = rt_s[~np.isnan(rt_s)]
+        usual = np.array([rt_s.mean(), np.log(rt_s).mean(), np.log(rt_s).std()])
+    return session(rng, truth, plan, own, usual)
+
+
+def _sides(signs: np.ndarray) -> np.ndarray:
+    return np.array(["left", None, "right"], object)[signs.astype(int) + 1]
