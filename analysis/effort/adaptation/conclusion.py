@@ -1,21 +1,27 @@
-"""The adaptation test as tables, and the conclusion that they allow."""
+"""The adaptation test as users get it: a verdict, a headline and tables."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from analysis.behaviour.inference import mean_of, p_value
-from analysis.ddm.fits import fit
-from analysis.ddm.model import MODELS, Model
-from analysis.effort.adaptation.effects import ALPHA, FORMS, Effects, by_bound_alone
+from analysis.behaviour.inference import mean_of
+from analysis.effort.adaptation.course import by_block_table, course_table, differences_table
+from analysis.effort.adaptation.evidence import (
+    ALPHA,
+    FORMS,
+    PARAMETERS,
+    SMALLEST_GAMMA,
+    Evidence,
+    Verdict,
+)
+from analysis.effort.adaptation.instrument import first_stage
+from analysis.effort.adaptation.wording import headline, percent
+from analysis.effort.fitting import fit_model
+from analysis.effort.models import GAMMA, MODELS, Model
 from analysis.trials.timeline import Timeline
-
-SMALLEST_GAMMA = 0.1
-"""The smallest |γ| of interest: an RT one SD from usual moves the next bound by 10%."""
-
-Verdict = Literal["adapts", "ambiguous", "no evidence", "evidence of none"]
+from rdm_task.common.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -24,15 +30,20 @@ class Adaptation:
 
     Attributes
     ----------
+    attribution
+        For each `cause` and `parameter`, its value after (`previous`) or in expectation of
+        (`expected`) the hardest level, less that for the easiest. The bound's is a log ratio.
+        The verdict rests on the bound's rows.
+    course
+        The bound's effects at a session's `start` and `end`, their `mean` and their `change`.
     overall
         For each form, the schedule-caused γ with its 95% interval, and the ordinary γ beside it.
-        `adapts` is the decision: `p_corrected` is under 0.05, and drift cannot explain it.
         `harder_percent` is how much higher the bound is on a trial that is harder than the one
         before than on an equally hard trial that is easier than the one before.
     by_block
-        The schedule-caused γ in each quarter of the session, with uncorrected p values.
+        The schedule-caused γ in the middle of each quarter, on a straight line through the session.
     rivals
-        Post-error slowing, carry-over into the drift, and γ with any carry-over allowed for.
+        Post-error slowing, and carry-over into the drift.
     """
 
     verdict: Verdict
@@ -40,74 +51,112 @@ class Adaptation:
     overall: pd.DataFrame
     by_block: pd.DataFrame
     rivals: pd.DataFrame
+    attribution: pd.DataFrame
+    course: pd.DataFrame
+    evidence: Evidence = field(repr=False)
 
 
 def adaptation_test(
-    trials: pd.DataFrame, smallest_gamma: float = SMALLEST_GAMMA, options: Model = MODELS["simple"]
+    trials: pd.DataFrame | Timeline,
+    smallest_gamma: float = SMALLEST_GAMMA,
+    options: Model = MODELS["simple"],
+    factors: Collection[str] = (),
 ) -> Adaptation:
-    """Test whether the threshold follows past RTs, from the variation that the schedule causes.
+    """Test whether the threshold follows earlier or expected difficulty, whatever else does.
 
-    `options` supplies the lapse settings. Raises `Unsupported` where γ cannot be identified.
+    Parameters
+    ----------
+    smallest_gamma
+        The smallest effect that matters. "Evidence of none" rules it out.
+    options
+        Supplies the lapse settings.
+    factors
+        Columns of the design to hold fixed, beside the categorical ones, which always are.
+
+    Raises
+    ------
+    Unsupported
+        Where the trials cannot answer the question. The message says why.
     """
-    effects = Effects.of(Timeline.of(trials), options)
-    rows = []
-    for form, outcome in effects.overall().items():
-        estimate = outcome.estimate
-        model = replace(effects.fixed.problem.model, rule=MODELS[form].rule)
-        ordinary = mean_of(fit(effects.line, model).thetas[:, 2])
-        harder = estimate.value * effects.harder_minus_easier(form)
-        rows.append(
-            {"model": form, **estimate.columns("gamma"), "p_corrected": outcome.p_corrected}
-            | {"adapts": int(outcome.adapts)}
-            | {"n_participants": estimate.df + 1, "harder_percent": 100 * np.expm1(harder)}
-            | ordinary.columns("gamma", prefix="ordinary_")
-        )
-    by_block = [
-        {"model": form, "block": quarter, **effects.gamma(form, quarter).columns("gamma")}
-        for form in FORMS
-        for quarter in range(1, 5)
-    ]
-    rivals = {"post_error": effects.post_error(), "carry_over": effects.carry_over()} | {
-        f"{form}_despite_carry_over": effects.gamma(form, score=by_bound_alone) for form in FORMS
+    evidence = Evidence.of(trials, smallest_gamma, options, factors)
+    return Adaptation(
+        verdict=evidence.verdict,
+        headline=headline(evidence),
+        overall=pd.DataFrame(_form_row(evidence, form, options) for form in FORMS),
+        by_block=by_block_table(evidence),
+        rivals=_rivals_table(evidence),
+        attribution=_attribution_table(evidence),
+        course=course_table(evidence),
+        evidence=evidence,
+    )
+
+
+def compare_adaptation(results: Mapping[str, Adaptation]) -> pd.DataFrame:
+    """Whether conditions or groups differ in the bound's effects, or in their course.
+
+    Parameters
+    ----------
+    results
+        By name, what `adaptation_test` gave for each. The same people may be in several.
+
+    Returns
+    -------
+    DataFrame
+        For each pair and cause, `second` less `first` in the log bound's `mean` effect and in that
+        effect's `change` over a session. `p_corrected` allows for all the rows.
+    """
+    if len(results) < 2:
+        raise UserError("A comparison needs the results of two conditions or groups, by name.")
+    return differences_table({name: result.evidence for name, result in results.items()})
+
+
+def _attribution_table(evidence: Evidence) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"cause": cause, "parameter": parameter}
+        | evidence.effect(cause, parameter).columns("estimate")
+        | {"p_corrected": evidence.p_corrected(cause, parameter)}
+        for cause in evidence.causes
+        for parameter in PARAMETERS
+    )
+
+
+def _form_row(evidence: Evidence, form: str, options: Model) -> dict[str, object]:
+    gamma = evidence.gamma(form)
+    p_corrected = np.minimum(gamma.p * len(evidence.causes), 1)
+    lapses = {n: getattr(options, n) for n in ("lapse_rate", "lapse_range_s", "longest_rt_s")}
+    ordinary = fit_model(evidence.sample.line, Model(form, MODELS[form].rule, **lapses))
+    return {
+        "model": form,
+        **gamma.columns("gamma"),
+        "p_corrected": p_corrected,
+        "adapts": int(evidence.found("previous", "bound") and p_corrected < ALPHA),
+        "n_participants": len(evidence.sample.names),
+        "harder_percent": percent(_harder_less_easier(evidence, form)),
+        **mean_of(ordinary.of(GAMMA.name)).columns("gamma", prefix="ordinary_"),
     }
-    overall = pd.DataFrame(rows)
-    rival_table = pd.DataFrame({"account": k, **e.columns("estimate")} for k, e in rivals.items())
-    verdict, headline = conclude(overall, smallest_gamma)
-    if "trial" not in trials or np.any(trials.get("order_assumed", False)):
-        # Shuffled rows would look just like a threshold that stays fixed.
-        assumption = "If the rows are in the order of the trials, which nothing here confirms"
-        headline = f"{assumption}: {headline[0].lower()}{headline[1:]}"
-    return Adaptation(verdict, headline, overall, pd.DataFrame(by_block), rival_table)
 
 
-def conclude(overall: pd.DataFrame, smallest: float) -> tuple[Verdict, str]:
-    best = overall.loc[overall["p_corrected"].idxmin()]
-    if len(adapting := overall[overall["adapts"] == 1]):
-        # Adaptation of one form shows in the other too, but there with a wild estimate.
-        best = adapting.loc[(adapting["ci_high"] - adapting["ci_low"]).idxmin()]
-    numbers = (
-        f"{best.model} form: γ = {best.gamma:.3f}, 95% interval {best.ci_low:.3f} to "
-        f"{best.ci_high:.3f}, {p_value(best.p_corrected)} allowing for two forms"
-    )
-    if best.p_corrected >= ALPHA:
-        if (overall[["ci_low", "ci_high"]].abs() < smallest).all(axis=None):
-            return "evidence of none", (
-                f"The threshold does not adapt by any amount that matters: both forms rule out a γ "
-                f"of ±{smallest:g} or more ({numbers})."
-            )
-        return "no evidence", (
-            f"There is no evidence that the threshold adapts ({numbers}). This is not evidence "
-            f"that it stays fixed: the data cannot rule out a γ of ±{smallest:g}."
-        )
-    if not best.adapts:
-        return "ambiguous", (
-            f"Earlier difficulty changes behaviour ({numbers}), but the data cannot place the "
-            "change in the threshold: earlier coherence carrying over into the drift could "
-            "explain it."
-        )
-    change, side = ("more", "higher") if best.harder_percent > 0 else ("less", "lower")
-    return "adapts", (
-        f"The threshold adapts: participants were {change} cautious as trials got harder. At the "
-        f"same coherence, the bound was {abs(best.harder_percent):.1f}% {side} after an easier "
-        f"trial than after a harder one ({numbers})."
-    )
+def _harder_less_easier(evidence: Evidence, form: str) -> float:
+    """The log bound where difficulty has just risen, less that where it has just fallen."""
+    sample, slopes = evidence.sample, evidence.forms[form]
+    rose = first_stage(sample, {"rose": -sample.line.ramp}).get("rose")
+    if rose is None:
+        return np.nan
+    cause_per_rise = rose @ slopes.causes["previous"][sample.rows] / (rose @ rose)
+    return 2 * cause_per_rise * slopes.estimate("previous", "bound").value
+
+
+def _rivals_table(evidence: Evidence) -> pd.DataFrame:
+    slopes, gammas = evidence.slopes, {form: evidence.gamma(form) for form in FORMS}
+    # A bound that follows RTs differs after errors only because their RTs do. That is taken out.
+    through_rt = evidence.pull_on_rule("hierarchical", "error")
+    through_rt *= np.nan_to_num(gammas["hierarchical"].value)
+    last_coherence = evidence.sample.history.lagged(evidence.sample.line.coherence)
+    rivals = {
+        "post_error": mean_of(slopes.by_person("error", "bound") - through_rt),
+        "carry_over": mean_of(
+            slopes.by_person("previous", "drift") / slopes.pull_on(last_coherence).mean()
+        ),
+        **{f"{form}_despite_carry_over": gamma for form, gamma in gammas.items()},
+    }
+    return pd.DataFrame({"account": name} | one.columns("estimate") for name, one in rivals.items())

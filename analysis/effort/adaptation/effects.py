@@ -19,7 +19,7 @@ from analysis.ddm.kernels.likelihood import scores
 from analysis.ddm.model import DRIFT, GAMMA, MODELS, Model
 from analysis.ddm.newton import climb
 from analysis.ddm.problem import Problem
-from analysis.effort.adaptation.instrument import (
+from analysis.effort.adaptation.schedule_instrument import (
     errors_before,
     expected_z,
     free_of_outcomes,

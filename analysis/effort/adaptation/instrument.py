@@ -1,80 +1,130 @@
-"""The instrument: the part of a trial's history that the schedule alone decided."""
+"""The part of each trial's history that slow drift and the trial's own level cannot explain.
 
-from collections.abc import Sequence
+This is the first stage of two-stage least squares. With X for the causes and for what happened on
+earlier trials, and Z for an instrument of each, the fit uses
+
+    X̂ = Z (ZᵀZ)⁻¹ ZᵀX
+
+in place of X. A cause is its own instrument, since the schedule sets it. An outcome, such as an
+error, also reflects slow drift in caution, so its instrument is its excess over its own recent
+mean. Every instrument is then purged of the current level and the design's factors. A cause is
+purged within each stretch, and of the time too. An outcome must not be: a fit to one stretch takes
+in its later trials, whose history holds this trial's own outcome (Nickell's bias).
+"""
 
 import numpy as np
 
-from analysis.ddm.fits import Fit
-from analysis.trials.history import History
-from analysis.trials.timeline import MOST_BANDS, Timeline, changes, group_means, places_in_runs
+from analysis.effort.adaptation.sample import Sample
+from analysis.trials.order import changes, places_in_runs
+from analysis.trials.timeline import MOST_BANDS
 
-STRETCH_TRIALS = 200
-TIME_KNOTS = 10
-"""Of the broken line that follows practice and slow drift through each stretch."""
+Columns = dict[str, np.ndarray]
 
-
-def expected_z(fixed: Fit) -> np.ndarray:
-    """The z that each trial's coherence leads one to expect.
-
-    Its course over the levels is the whole study's. Its size is the participant's: coherence moves
-    the decision time more in those with more drift·bound, and their trials should count for more.
-    """
-    history, line = fixed.problem.history, fixed.problem.history.timeline
-    bins = line.band
-    course = np.nan_to_num(group_means(history.z, bins, history.timed))
-    pull = fixed.thetas[:, 0] * np.exp(fixed.thetas[:, 1])
-    pull = (pull + np.median(pull)) / 2  # the fits are noisy, so go half of the way
-    pulls = np.maximum(pull[:, None] * group_means(line.coherence, bins, bins >= 0), 1e-3)
-    size = np.log(np.tanh(pulls) / pulls).std(axis=1) + 1e-3
-    return course[bins] * (size / size.mean())[line.person]
+TRIALS_PER_KNOT = 32
+"""Of the broken line that follows practice and slow drift through a stretch."""
+RECENT_LAGS = range(1, 7)
+"""Only earlier trials: a mean that took in later ones would hold the trial's own outcome."""
+ANSWERS_PER_DOUBLING, MOST_DOUBLINGS = 3, 5
+"""The paper's stake, as far as people may be expected to mind it. The streak itself stands for
+whatever lies beyond, and for any other scheme."""
+LEAST_SHARE_LEFT = 0.02
+"""With less of a cause's variance left than this, only rounding and edges remain."""
 
 
-def errors_before(history: History, lag: int = 1) -> np.ndarray:
-    line = history.timeline
-    return history.lagged((line.correct == 0) & line.answered, lag).astype(float)
+def outcomes(sample: Sample) -> Columns:
+    """Along the line: what earlier answers left behind. It follows difficulty, and may itself
+    move the bound."""
+    line, history = sample.line, sample.history
+    erred = ((line.correct == 0) & ~line.boosted).astype(float)
+    streak = places_in_runs(changes(line.session) | (np.roll(erred, 1) == 1))
+    return {
+        "error": history.lagged(erred),
+        "error before": history.lagged(erred, 2),
+        "stake": np.minimum(streak // ANSWERS_PER_DOUBLING, MOST_DOUBLINGS) / MOST_DOUBLINGS,
+        "streak": streak / (ANSWERS_PER_DOUBLING * MOST_DOUBLINGS),
+        "boost": history.lagged(line.boosted.astype(float)),
+    }
 
 
-def free_of_outcomes(columns: list[np.ndarray], history: History, rows: np.ndarray) -> np.ndarray:
-    """`purged` of errors and boosts too: they follow the schedule, and may move the threshold."""
-    errors = [errors_before(history, lag) for lag in (1, 2)]
-    boosts = history.lagged(history.timeline.boosted)
-    return purged(columns, history.timeline, rows, [boosts], errors)
+def first_stage(sample: Sample, causes: Columns) -> Columns:
+    """X̂ for each outcome that occurs, and for each cause that the schedule tells from those that
+    come before it. The causes are given along the line."""
+    happened = {name: column for name, column in outcomes(sample).items() if column.any()}
+    sudden = {name: column - _recent_mean(sample, column) for name, column in happened.items()}
+    design = _design_columns(sample)
+    instruments = _purged_by_stretch(sample, causes, design)
+    instruments |= {name: _residual(each[sample.rows], design) for name, each in sudden.items()}
+    kept: list[str] = []
+    for name, column in (causes | happened).items():
+        left = _given(instruments, name, kept)
+        whole = column[sample.rows] if name in causes else instruments[name]
+        if left.var() > LEAST_SHARE_LEFT * whole.var() > 1e-12:
+            kept.append(name)
+    if not kept:
+        return {}
+    z = np.column_stack([instruments[name] for name in kept])
+    x = np.column_stack([(causes | happened)[name][sample.rows] for name in kept])
+    return dict(zip(kept, np.linalg.solve(z.T @ z, z.T @ x).T @ z.T, strict=True))
 
 
-def purged(
-    columns: list[np.ndarray],
-    line: Timeline,
-    rows: np.ndarray,
-    controls: Sequence[np.ndarray] = (),
-    errors: Sequence[np.ndarray] = (),
-    knots: int = TIME_KNOTS,
-) -> np.ndarray:
-    """Columns at the given rows, less all that the current coherence, the time, the controls and
-    the errors (one, two, ... trials back) explain, by least squares within each stretch."""
-    session = line.session[rows]
-    size = np.bincount(session)[session]
-    part = places_in_runs(changes(session)) * -(-size // STRETCH_TRIALS) // size
-    begins = changes(session) | changes(part)
-    stretch, place = np.cumsum(begins) - 1, places_in_runs(begins)
-    time = place / np.maximum(np.bincount(stretch)[stretch] - 1, 1) * (knots - 1)
-    bins = line.band[rows]
-    explaining = [
-        *(lagged[rows] for lagged in errors),
-        *(bins == level for level in range(bins.max() + 1)),
-        *(np.maximum(1 - np.abs(time - knot), 0) for knot in range(1, knots)),
-        *([line.coherence[rows]] if len(line.levels) > MOST_BANDS else []),
-        *(control[rows] for control in controls),
-    ]
-    table = np.zeros((stretch[-1] + 1, place.max() + 1, len(explaining) + len(columns)))
-    table[stretch, place] = np.column_stack([*explaining, *(column[rows] for column in columns)])
-    x, y = np.split(table, [len(explaining)], axis=2)
-    # The small ridge lets a stretch lack a level, or have no errors.
-    projector = np.linalg.inv(x.mT @ x + 1e-7 * np.eye(len(explaining))) @ x.mT
-    weights = projector @ y
-    left = y - x @ weights
-    # A trial's own error is a control for the next trials, and leaks back through the time
-    # terms. Left in, that would bias γ by about -0.01 (Nickell's bias).
-    for lag in range(1, len(errors) + 1):
-        leak = np.einsum("stk,skt->st", x[:, :-lag], projector[..., lag:]) * x[:, lag:, lag - 1]
-        left[:, :-lag] -= leak[..., None] * weights[:, None, lag - 1]
-    return left[stretch, place].T
+def slopes_by_person(sample: Sample, columns: Columns, name: str, of: np.ndarray) -> np.ndarray:
+    """Values, one a participant, whose mean is the slope of `of` on one column given the rest."""
+    own = _given(columns, name, [other for other in columns if other != name])
+    slope = own @ of / (own @ own)
+    surplus = np.bincount(sample.person, own * (of - slope * own)) / (own @ own)
+    return slope + len(surplus) * surplus
+
+
+def shapes_by_level(sample: Sample, cause: np.ndarray) -> Columns:
+    """The cause times the current level and its square, less what the cause alone explains. With
+    these beside it, the cause's own slope stays its average one."""
+    level = sample.line.band[sample.rows] / sample.line.band.max()
+    columns = {"flat": cause, "tilt": cause * level, "bend": cause * level**2}
+    return {
+        "tilt": _given(columns, "tilt", ["flat"]),
+        "bend": 4 * _given(columns, "bend", ["flat", "tilt"]),
+    }
+
+
+def _recent_mean(sample: Sample, column: np.ndarray) -> np.ndarray:
+    """Near a session's start, it is of the trials that there are."""
+    place = places_in_runs(changes(sample.line.session))
+    total = sum(np.roll(column, lag) * (place > lag) for lag in RECENT_LAGS)
+    return total / np.clip(place - RECENT_LAGS.start, 1, len(RECENT_LAGS))
+
+
+def _design_columns(sample: Sample) -> np.ndarray:
+    """By trial: its level, and the design's factors on it and on the trial before."""
+    line = sample.line
+    columns = [line.band == band for band in np.unique(line.band)]
+    columns += [line.coherence] if len(line.levels) > MOST_BANDS else []
+    columns += sample.factors + [sample.history.lagged(factor) for factor in sample.factors]
+    return np.array(columns, float).T[sample.rows]
+
+
+def _purged_by_stretch(sample: Sample, columns: Columns, design: np.ndarray) -> Columns:
+    """What the design and a broken line through time leave, each stretch being fitted apart."""
+    left = np.array(list(columns.values())).T[sample.rows]
+    for rows in sample.stretches:
+        basis = np.hstack([design[rows], _broken_line(rows.stop - rows.start)])
+        left[rows] = _residual(left[rows], basis)
+    return dict(zip(columns, left.T, strict=True))
+
+
+def _broken_line(count: int) -> np.ndarray:
+    """A tent-shaped column for each knot but the first, which the levels' columns make up."""
+    knots = np.arange(1, max(round(count / TRIALS_PER_KNOT), 1) + 1)
+    time = np.linspace(0, len(knots), count)
+    return np.maximum(1 - np.abs(time[:, None] - knots), 0)
+
+
+def _residual(values: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """y - B (BᵀB)⁻¹ Bᵀy. The small ridge lets a stretch lack a level."""
+    gram = basis.T @ basis + 1e-8 * np.eye(basis.shape[1])
+    return values - basis @ np.linalg.solve(gram, basis.T @ values)
+
+
+def _given(columns: Columns, name: str, others: list[str]) -> np.ndarray:
+    """The part of one column that some others do not explain."""
+    basis = np.reshape([columns[other] for other in others], (len(others), len(columns[name])))
+    return _residual(columns[name], basis.T)

@@ -1,0 +1,177 @@
+"""What a study's trials say about adaptation, and the verdict that they allow."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from analysis.behaviour.inference import Estimate, ratio_of
+from analysis.common.errors import Unsupported
+from analysis.effort.adaptation.mixture import Mixture
+from analysis.effort.adaptation.sample import MIN_PARTICIPANTS, Sample
+from analysis.effort.adaptation.slopes import Slopes
+from analysis.effort.models import MODELS, Model
+from analysis.trials.timeline import Timeline
+from rdm_task.common.errors import UserError
+
+__all__ = ["CAUSES", "FORMS", "MIN_PARTICIPANTS", "PARAMETERS", "Evidence"]
+
+CAUSES = ("previous", "expected")
+PARAMETERS = ("bound", "drift", "non_decision_s", "start", "drift_bias", "guesses")
+FORMS = ("hierarchical", "trend")
+ALPHA = 0.05
+SMALLEST_GAMMA = 0.1
+"""The smallest |γ| of interest: an RT one SD from usual moves the next bound by 10%."""
+
+_FEWEST_GUESSES = 0.005
+
+Verdict = Literal["adapts", "ambiguous", "no evidence", "evidence of none"]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The test of one study. Whatever needs a further fit is worked out when it is asked for."""
+
+    sample: Sample
+    mixture: Mixture
+    smallest_gamma: float
+
+    @classmethod
+    def of(
+        cls,
+        trials: pd.DataFrame | Timeline,
+        smallest_gamma: float = SMALLEST_GAMMA,
+        options: Model = MODELS["simple"],
+        factors: Collection[str] = (),
+    ) -> "Evidence":
+        """Raises `Unsupported` where the trials cannot answer the question."""
+        if not 0 < smallest_gamma <= 2:
+            raise UserError("The smallest γ that matters must be above 0 and at most 2, as 0.1 is.")
+        sample = Sample.of(Timeline.of(trials), options.longest_rt_s, factors)
+        mixture = Mixture.of(sample, options.lapse_rate, options.lapse_range_s)
+        evidence = cls(sample, mixture, smallest_gamma)
+        if "previous" not in evidence.causes:
+            raise Unsupported(
+                "The current difficulty fixes the one before it, as when two levels alternate. "
+                "This schedule cannot identify what an earlier trial changes."
+            )
+        return evidence
+
+    @cached_property
+    def slopes(self) -> Slopes:
+        return self._slopes_on(self._earlier(1), older_lags=(2, 3))
+
+    @cached_property
+    def forms(self) -> dict[str, Slopes]:
+        """For `trend`, the cause called `previous` is the last change in difficulty."""
+        trend = self._slopes_on(self._earlier(1) - self._earlier(2), older_lags=(3,))
+        return {"hierarchical": self.slopes, "trend": replace(trend, near=self.slopes)}
+
+    @cached_property
+    def courses(self) -> dict[str, Slopes]:
+        """Each form with further causes, such as `previous change`: its change over a session."""
+        return {form: _with_changes(slopes) for form, slopes in self.forms.items()}
+
+    @property
+    def causes(self) -> tuple[str, ...]:
+        return tuple(cause for cause in CAUSES if cause in self.slopes.columns)
+
+    @cached_property
+    def confounds_prediction(self) -> bool:
+        """Whether difficulty can be foreseen, with no surprises to part foresight from the rest."""
+        current = self.sample.difficulty[self.sample.rows]
+        foreseeable = any(
+            abs(np.corrcoef(current, self._earlier(lag)[self.sample.rows])[0, 1])
+            > 0.2 + 3 / np.sqrt(len(current))
+            for lag in range(1, 9)
+            if self._earlier(lag)[self.sample.rows].any()
+        )
+        return foreseeable and "expected" not in self.causes
+
+    def effect(self, cause: str, parameter: str) -> Estimate:
+        """The parameter after (or expecting) the hardest level, less that for the easiest."""
+        if parameter == "guesses" and not self._has_guesses:
+            return Estimate()
+        return self.slopes.estimate(cause, parameter)
+
+    @cached_property
+    def _has_guesses(self) -> bool:
+        """Where there are next to none, their slope is only the prior's."""
+        return self.slopes.estimate("usual", "guesses").value > np.log(_FEWEST_GUESSES)
+
+    def p_corrected(self, cause: str, parameter: str) -> float:
+        """Bonferroni's. The bound's effects are one family of tests, and the rest are another."""
+        family = len(self.causes) * (1 if parameter == "bound" else len(PARAMETERS) - 1)
+        return float(np.minimum(family * self.effect(cause, parameter).p, 1))
+
+    def found(self, cause: str, parameter: str) -> bool:
+        return self.p_corrected(cause, parameter) < ALPHA
+
+    def gamma(self, form: str) -> Estimate:
+        """The change in log bound over the change in h(t) that the same difficulty causes."""
+        return ratio_of(self.forms[form].by_person("previous", "bound"), self.pull_on_rule(form))
+
+    def pull_on_rule(self, form: str, name: str = "previous") -> np.ndarray:
+        """By person, the slope of the form's h(t) on a cause, or on an outcome such as `error`."""
+        history = self.sample.history
+        return self.forms[form].pull_on(history.apply(MODELS[form].shift, history.z), name)
+
+    @cached_property
+    def smallest_effect(self) -> float:
+        """What the smallest γ that matters would make of `effect("previous", "bound")`. At most,
+        it is a bound that is higher by γ at one end of the levels and lower by γ at the other."""
+        return self.smallest_gamma * min(abs(float(self.pull_on_rule("hierarchical").mean())), 2)
+
+    def is_small(self, cause: str) -> bool:
+        """Whether the interval of its effect on the bound lies within the smallest that matters."""
+        return _within(self.effect(cause, "bound"), self.smallest_effect)
+
+    @cached_property
+    def rules_out_reacting(self) -> bool:
+        return self.is_small("previous") and all(
+            _within(self.gamma(form), self.smallest_gamma) for form in FORMS
+        )
+
+    @property
+    def leaves_prediction_open(self) -> bool:
+        """Whether the bound may follow the coming difficulty by an amount that matters. Without
+        surprises, that would show only as a bound that differs with the current level."""
+        if "expected" in self.causes:
+            return not self.is_small("expected")
+        by_level = self.effect("current", "bound")
+        return self.confounds_prediction and not _within(by_level, 2 * self.smallest_gamma)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        if any(self.found(cause, "bound") for cause in self.causes):
+            return "adapts"
+        if not self.leaves_prediction_open and self.rules_out_reacting:
+            return "evidence of none"
+        if any(self.found(cause, name) for cause in self.causes for name in PARAMETERS):
+            return "ambiguous"
+        return "no evidence"
+
+    def _earlier(self, lag: int) -> np.ndarray:
+        return self.sample.history.lagged(self.sample.difficulty, lag)
+
+    def _slopes_on(self, previous: np.ndarray, older_lags: tuple[int, ...]) -> Slopes:
+        causes, older = {"previous": previous}, {}
+        expected = self.sample.expected_difficulty
+        if expected is not None and not np.allclose(expected, self.sample.difficulty):
+            causes["expected"] = expected
+            # Older trials go with the expected level, so a long memory would pass for foresight.
+            older = {f"{lag} back": self._earlier(lag) for lag in older_lags}
+        return Slopes(self.sample, self.mixture, causes, older)
+
+
+def _with_changes(slopes: Slopes) -> Slopes:
+    progress = slopes.sample.progress
+    changes = {f"{name} change": cause * progress for name, cause in slopes.causes.items()}
+    return replace(slopes, causes=slopes.causes | changes, near=slopes)
+
+
+def _within(estimate: Estimate, limit: float) -> bool:
+    return bool(-limit < estimate.low and estimate.high < limit)

@@ -1,0 +1,172 @@
+"""The trials that can speak to adaptation, and the reasons for which there may be none."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from analysis.common.errors import Unsupported
+from analysis.ddm.formulas.formula import OUTCOMES
+from analysis.trials.history import History
+from analysis.trials.order import changes, places_in_runs
+from analysis.trials.timeline import Timeline, group_means
+
+MIN_PARTICIPANTS = 3
+MIN_TRIALS = 10
+STRETCH_TRIALS = 200
+"""Longer sessions are cut into equal stretches, each with its own drift, bound and delay."""
+
+_NOT_FACTORS = OUTCOMES | {"trial", "block", "direction", "direction_label", "ramp", "surprise"}
+_DIFFICULTIES = {"coherence", "expected_coherence", "difficulty", "level"}
+_MOST_FACTOR_LEVELS = 12
+_LEFT_OUT = {
+    "adaptive": "Every trial's difficulty depended on earlier answers, as in a staircase. It then "
+    "follows the bound, so it cannot show that the bound follows it.",
+    "answer_waited": "Every answer had to wait for the dots to end, so no RT shows a bound.",
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The answered or missed trials that follow another in an unbroken run.
+
+    Arrays said to be "along the line" have an entry for every trial of the timeline, so that they
+    can be lagged. All others have one for each of `rows`.
+    """
+
+    history: History
+    rows: np.ndarray
+    named_factors: Collection[str]
+
+    @classmethod
+    def of(cls, line: Timeline, longest_rt_s: float, factors: Collection[str] = ()) -> "Sample":
+        history = History(_scheduled_trials(line), longest_rt_s)
+        line = history.timeline
+        missed = ~line.answered & ~line.boosted & ~np.isnan(line.deadline_s)
+        usable = (history.timed | missed) & (history.age >= 1)
+        if usable.mean() < 0.2:
+            raise Unsupported("Too little trial history survives: the order is full of gaps.")
+        if np.abs(line.ramp[usable]).mean() < 0.25:
+            raise Unsupported(
+                "Difficulty seldom changes from one trial to the next, as in a blocked design or a "
+                "sorted file. The schedule thus cannot tell adaptation from slow drift."
+            )
+        for counted, least in ((history.timed, MIN_TRIALS), (line.ramp != 0, 2)):
+            usable &= np.bincount(line.session, usable & counted)[line.session] >= least
+        if (count := len(np.unique(line.person[usable]))) < MIN_PARTICIPANTS:
+            raise Unsupported(
+                f"The test is across participants. It needs {MIN_PARTICIPANTS}, and there "
+                f"{'is' if count == 1 else 'are'} {count}."
+            )
+        return cls(history, np.flatnonzero(usable), factors)
+
+    @property
+    def line(self) -> Timeline:
+        return self.history.timeline
+
+    @cached_property
+    def person(self) -> np.ndarray:
+        """An index into `names`."""
+        return np.cumsum(changes(self.line.person[self.rows])) - 1
+
+    @cached_property
+    def names(self) -> np.ndarray:
+        return self.line.names[np.unique(self.line.person[self.rows])]
+
+    @cached_property
+    def stretch(self) -> np.ndarray:
+        session = self.line.session[self.rows]
+        size = np.bincount(session)[session]
+        part = places_in_runs(changes(session)) * np.ceil(size / STRETCH_TRIALS) // size
+        return np.cumsum(changes(session) | changes(part)) - 1
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Stretch i has the rows from edges[i] up to edges[i + 1]."""
+        return np.append(np.flatnonzero(changes(self.stretch)), len(self.rows))
+
+    @cached_property
+    def stretches(self) -> list[slice]:
+        return [slice(first, end) for first, end in pairwise(self.edges)]
+
+    def sum_stretches_by_person(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, np.flatnonzero(changes(self.person[self.edges[:-1]])))
+
+    @cached_property
+    def progress(self) -> np.ndarray:
+        """Along the line: from -0.5 to 0.5 through a session. An unfinished one stops short."""
+        session = self.line.session
+        sizes = np.bincount(session)
+        whole = np.maximum(sizes, np.median(sizes))[session]
+        return (places_in_runs(changes(session)) + 0.5) / whole - 0.5
+
+    @cached_property
+    def difficulty(self) -> np.ndarray:
+        """Along the line: from -0.5 at a person's easiest level to 0.5 at their hardest."""
+        return self._as_difficulty(self.line.coherence)
+
+    @cached_property
+    def expected_difficulty(self) -> np.ndarray | None:
+        """Along the line. A trial with no stated expectation is taken to be as expected."""
+        table = self.line.table
+        if "expected_coherence" not in table or not self.line.difficulty.is_coherence:
+            return None
+        expected = pd.to_numeric(table["expected_coherence"], errors="coerce").to_numpy(float)
+        expected = self._as_difficulty(np.abs(expected))
+        return np.where(np.isnan(expected), self.difficulty, expected)
+
+    def _as_difficulty(self, coherence: np.ndarray) -> np.ndarray:
+        firsts, person = np.flatnonzero(changes(self.line.person)), self.line.person
+        easiest = np.maximum.reduceat(self.line.coherence, firsts)[person]
+        hardest = np.minimum.reduceat(self.line.coherence, firsts)[person]
+        return ((easiest + hardest) / 2 - coherence) / np.maximum(easiest - hardest, 1e-9)
+
+    @cached_property
+    def strength(self) -> np.ndarray:
+        """Coherence over its mean in the stretch."""
+        coherence = self.line.coherence[self.rows]
+        usual = group_means(coherence, self.stretch, coherence >= 0)[self.stretch]
+        return coherence / np.maximum(usual, 1e-9)
+
+    @cached_property
+    def has_sides(self) -> bool:
+        """Whether every answer is known as left or right, as a lean towards the last one needs."""
+        return bool(self.line.response[self.line.answered].all())
+
+    @cached_property
+    def factors(self) -> list[np.ndarray]:
+        """Along the line: a column for each contrast of the design's other factors."""
+        table = self.line.table
+        declared = table.select_dtypes("category").columns
+        named = [name for name in self.named_factors if name in table]
+        columns = []
+        for name in sorted({*declared, *named} - _NOT_FACTORS - _DIFFICULTIES):
+            codes, levels = pd.factorize(table[name], use_na_sentinel=False)
+            if not (changes(codes) & ~changes(self.line.session)).any():
+                continue
+            if len(levels) <= _MOST_FACTOR_LEVELS:
+                columns += [(codes == code).astype(float) for code in range(1, len(levels))]
+            elif pd.api.types.is_numeric_dtype(values := table[name]):
+                columns.append(((values - values.mean()) / values.std()).fillna(0).to_numpy(float))
+        return columns
+
+
+def _scheduled_trials(line: Timeline) -> Timeline:
+    """The trials whose difficulty the design alone decided, with personal levels pooled."""
+    if not line.ordered:
+        raise Unsupported("The order of the trials is lost, and with it their history.")
+    if not line.has_correct:
+        raise Unsupported("No trial has a right answer, so none is harder than another.")
+    for flag, reason in _LEFT_OUT.items():
+        if flag in line.table:
+            flagged = line.table[flag].eq(1).to_numpy(bool, na_value=False)
+            if flagged.all():
+                raise Unsupported(reason)
+            line = line.of_rows(~flagged)
+    line = line.on_levels()
+    if len(line.levels) < 2:
+        raise Unsupported("Difficulty never varies, so there is nothing to adapt to.")
+    return line

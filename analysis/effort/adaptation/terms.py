@@ -1,0 +1,116 @@
+"""The model of the test: every way in which history may enter a trial, side by side."""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.effort.adaptation.instrument import Columns, outcomes, shapes_by_level
+from analysis.effort.adaptation.mixture import CONTAMINANTS, Mixture
+from analysis.effort.adaptation.sample import Sample
+from analysis.trials.timeline import group_means
+
+
+class Term(NamedTuple):
+    """A coefficient times `column` is added to one of the likelihood's quantities."""
+
+    quantity: str
+    column: np.ndarray
+    centre: float | np.ndarray = 0.0
+    """Where the search starts, and the mean of a weak normal prior."""
+
+
+Terms = dict[tuple[str, str], Term]
+"""By what the term stands for, and the parameter that it is reported under."""
+
+PRIOR_SDS = {
+    "drift": 5.0,
+    "bound": 1.0,
+    "non_decision_s": 0.5,
+    "start": 0.5,
+    "drift_sd": 1.0,
+    "start_range": 1.0,
+    "non_decision_range_s": 1.0,
+    "collapse_per_s": 1.0,
+    "guesses": 2.0,
+    "lapses": 2.0,
+}
+"""Wide enough to leave an effect unshrunk. They hold in place what the data says nothing about."""
+
+_USUAL = {
+    "start": 0.5,
+    "drift_sd": log(0.5),
+    "start_range": log(0.1),
+    "non_decision_range_s": log(0.1),
+    "collapse_per_s": log(0.02),
+    "guesses": log(0.005),
+    "lapses": log(0.003),
+}
+
+
+def own_terms(sample: Sample, mixture: Mixture) -> list[Term]:
+    """Each stretch's drift, bound and non-decision time, started from its accuracy and RTs.
+
+    A plain diffusion has accuracy (1 + tanh(v·B)) / 2 and mean decision time B²·tanh(v·B) / (v·B).
+    """
+    correct, rt_s = sample.line.correct[sample.rows], mixture.responses.rt_s
+    accuracy = np.nan_to_num(group_means(correct, sample.stretch, correct >= 0), nan=0.5)
+    pull = np.arctanh(np.clip(2 * accuracy - 1, 0.05, 0.96))
+    typical_s = np.exp(group_means(np.log(rt_s), sample.stretch, rt_s > 0))
+    fast_s = mixture.fast_rt_s
+    delay_s = np.maximum(fast_s - 0.5 * (typical_s - fast_s), 0.3 * fast_s)
+    bound = np.sqrt(1.2 * np.maximum(typical_s - delay_s, 0.02) * pull / np.tanh(pull))
+    ones = np.ones(len(rt_s))
+    return [
+        Term("drift", mixture.towards * sample.strength, pull / bound),
+        Term("bound", ones, np.log(bound)),
+        Term("non_decision_s", ones, delay_s),
+    ]
+
+
+def shared_terms(sample: Sample, mixture: Mixture, causes: Columns, controls: Columns) -> Terms:
+    """The terms that all participants share. Each cause acts on everything at once."""
+    rows, towards = sample.rows, mixture.towards
+    ones, current = np.ones(len(rows)), sample.difficulty[rows]
+    factors = {f"factor {n}": each[rows] - each.mean() for n, each in enumerate(sample.factors)}
+
+    terms = {("usual", name): Term(name, ones, centre) for name, centre in _USUAL.items()}
+    terms["usual", "drift"] = Term("drift", towards)
+    terms["current", "drift"] = Term("drift", towards * (current**2 - np.mean(current**2)))
+    for name, column in (causes | controls | factors | {"current": current}).items():
+        terms[name, "bound"] = Term("bound", column)
+        terms[name, "non_decision_s"] = Term("non_decision_s", column)
+    for name, column in (causes | controls | factors).items():
+        terms[name, "drift"] = Term("drift", towards * column)
+    for name, column in causes.items():
+        # A rival need not be the same size at every level: a change of gain grows with coherence.
+        for shape, by_level in shapes_by_level(sample, column).items():
+            terms[name, f"drift, {shape}"] = Term("drift", towards * by_level)
+            terms[name, f"non_decision_s, {shape}"] = Term("non_decision_s", by_level)
+        terms |= {(name, kind): Term(kind, column) for kind in CONTAMINANTS}
+    for name, column in outcomes(sample).items():
+        if name in controls and name in ("stake", "streak"):
+            # A stake can move the bound far, so what the first stage left of it is fitted too.
+            rest = column[rows] - controls[name]
+            terms[f"rest of {name}", "bound"] = Term("bound", rest - rest.mean())
+    # The last RT may linger in the delay. It gets no term in the bound, which would take away the
+    # very route by which a bound reacts.
+    terms["last rt", "non_decision_s"] = Term("non_decision_s", _last_rt_deviation_s(sample))
+    if not sample.has_sides:
+        # A lean towards an unknown side shows as a wider range of starts.
+        return terms | {(name, "start_range"): Term("start_range", causes[name]) for name in causes}
+
+    last_side = sample.history.lagged(sample.line.response)[rows]
+    erred = {"error": controls["error"]} if "error" in controls else {}
+    for name, column in (causes | erred | {"lean": ones, "current": current}).items():
+        terms[name, "start"] = Term("start", last_side * column)
+        terms[name, "drift_bias"] = Term("drift", last_side * column)
+    return terms | {(name, "start"): Term("start", column) for name, column in factors.items()}
+
+
+def _last_rt_deviation_s(sample: Sample) -> np.ndarray:
+    """From the mean RT at that trial's own level, so that difficulty keeps its whole effect."""
+    line, history = sample.line, sample.history
+    cell = line.session * (line.band.max() + 1) + line.band
+    deviation_s = line.rt_s - group_means(line.rt_s, cell, history.timed)[cell]
+    return history.lagged(np.where(history.timed, deviation_s, 0))[sample.rows]
