@@ -1,6 +1,8 @@
 """One session's files as they lie in a folder: under any name, and as a spreadsheet left them."""
 
+import hashlib
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -65,11 +67,23 @@ class Stored:
 def read_stored(path: Path) -> Stored:
     """A session from its CSV, its sidecar or both. Either one may be named."""
     path = path.with_suffix(".csv") if path.suffix.lower() == ".json" else path
-    has_sidecar = sidecar_path(path).exists()
-    if not path.exists() and not has_sidecar:
+    contents = _digest(path), _digest(sidecar_path(path))
+    if not any(contents):
         raise UserError(f"There is no file {path}. Name a session's CSV.")
-    sheet = _session_sheet(path) if path.exists() else None
-    sidecar = read_sidecar(path) if has_sidecar else None
+    return _read(path, *contents)
+
+
+def _digest(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+@lru_cache(maxsize=2048)  # starting a session looks through its folder several times
+def _read(path: Path, csv_digest: bytes, sidecar_digest: bytes) -> Stored:
+    sheet = _session_sheet(path) if csv_digest else None
+    sidecar = read_sidecar(path) if sidecar_digest else None
     if sheet and (copy := _copy_in(sheet)):
         if sidecar and not copy.fits(sidecar):
             raise UserError(
@@ -118,4 +132,7 @@ def _copy_in(sheet: Sheet) -> Copy | None:
 def _numbers(sheet: Sheet | None, column: str) -> np.ndarray:
     if sheet is None or column not in sheet.columns:
         return np.full(len(sheet.rows) if sheet else 0, np.nan)
-    return sheet.columns[column].map(flag, float)
+    cells = sheet.columns[column]
+    if column in COLUMNS and COLUMNS[column].kind == "flag":
+        return cells.map(flag, float)
+    return cells.numbers[cells.codes]
