@@ -7,6 +7,7 @@ from .ddm.kernels.wiener import wiener_log_density as wiener_log_density
 from .ddm.posterior.sampling import Posterior as Posterior
 from .effort.adaptation.conclusion import Adaptation as Adaptation
 from .effort.adaptation.conclusion import adaptation_test as adaptation_test
+from .effort.adaptation.conclusion import compare_adaptation as compare_adaptation
 from .effort.boosts import boost_tests as boost_tests
 from .effort.boosts import boosts_table as boosts_table
 from .effort.fitting import fit_cells as fit_cells
