@@ -19,7 +19,7 @@ _BREAKS = r"[\t\r\n]"
 
 def files_of(data: Dataset) -> dict[str, bytes]:
     trials, columns = exported(data.trials), described(data)
-    people = trials.get("unique_id", trials["participant"])
+    people = trials.get("unique_id", trials["participant"]).rename("person")
     task, subject, session = map(_labels, (trials["condition"], people, trials["session"]))
     table = trials.drop(columns=[*_IN_FILE_NAME, "unique_id"], errors="ignore")
     meanings = [_described(columns[name]) for name in table]
@@ -36,16 +36,17 @@ def files_of(data: Dataset) -> dict[str, bytes]:
     for condition, label in task.items():
         files[f"task-{label}_beh.json"] = _json(dictionary | {"TaskName": condition})
 
-    original_ids = trials["participant"].groupby(people).first()
-    participants = {
-        "participant_id": [f"sub-{label}" for label in subject.values()],
-        "original_id": original_ids[list(subject)].tolist(),
-    }
+    details = [name for name in data.details if trials[name].groupby(people).nunique().max() < 2]
+    participants = trials[["participant", *details]].groupby(people).first().loc[list(subject)]
+    participants = participants.rename(columns={"participant": "original_id"})
+    participants.insert(0, "participant_id", [f"sub-{label}" for label in subject.values()])
+    about = {"original_id": {"Description": "The ID before BIDS's rules."}}
+    about |= {name: _described(columns[name]) for name in details}
     name = "Random-dot motion" + (" (holds simulated data)" if trials["simulated"].any() else "")
     description = {"Name": name, "BIDSVersion": BIDS_VERSION, "DatasetType": "raw"}
     return files | {
-        "participants.tsv": _tsv(pd.DataFrame(participants)),
-        "participants.json": _json({"original_id": {"Description": "The ID before BIDS's rules."}}),
+        "participants.tsv": _tsv(participants),
+        "participants.json": _json(about),
         "dataset_description.json": _json(
             description | {"GeneratedBy": [{"Name": "rdm-task", "Version": __version__}]}
         ),

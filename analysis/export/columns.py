@@ -34,14 +34,9 @@ def described(data: Dataset) -> dict[str, Column]:
     known = {column.name: column for column in declared}
     if "format_version" not in data.trials:  # another lab's `group` is not our counterbalancing
         known.pop("group")
-    details = {name for file in data.files if file.sidecar for name in file.sidecar.details}
-
-    def passed_on(name: str) -> Column:
-        is_detail = name.removeprefix("participant_") in details
-        meaning = "A detail of the participant." if is_detail else "As in the original files."
-        return Column(name, "text", meaning)
-
-    return {name: known.get(name) or passed_on(name) for name in data.trials}
+    known |= {name: Column(name, "text", "A detail of the participant.") for name in data.details}
+    passed_on = Column("", "text", "As in the original files.")
+    return {name: known.get(name, passed_on) for name in data.trials}
 
 
 def meaning_of(column: Column) -> str:

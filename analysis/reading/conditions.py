@@ -49,8 +49,8 @@ class ConditionData:
 
 def trials_by_condition(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Each without the columns and levels that only other conditions have. They come sorted."""
-    names = trials["condition"].unique()
-    starts = np.append(trials["condition"].searchsorted(names), len(trials))
+    codes, names = pd.factorize(trials["condition"])
+    starts = np.searchsorted(codes, np.arange(len(names) + 1))
     tables = {}
     for name, start, end in zip(names, starts, starts[1:], strict=False):
         table = trials.iloc[start:end]

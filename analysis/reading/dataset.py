@@ -26,6 +26,7 @@ from rdm_task.data.copies import Copy, remember_output
 from rdm_task.data.sidecar import Sidecar
 
 Paths = str | Path | Iterable[str | Path]
+_REHEARSAL = "a rehearsal, which --include-rehearsals keeps"
 _BOOKKEEPING = [
     "file",
     "renamed_at",
@@ -85,6 +86,13 @@ class Dataset:
         default_factory=lambda: pd.DataFrame(columns=["condition", "participant", "session"])
     )
 
+    @property
+    def details(self) -> list[str]:
+        """The columns that hold participants' details."""
+        asked = {name for file in self.files if file.sidecar for name in file.sidecar.details}
+        columns = (f"participant_{n}" if f"participant_{n}" in self.trials else n for n in asked)
+        return [name for name in sorted(columns) if name in self.trials]
+
     def remember_output(self, output: Path, kind: str) -> None:
         """Note that a file or folder holds these sessions, so that a withdrawal can name it."""
         remember_output(output, self.copies, kind)
@@ -117,9 +125,14 @@ def read_data(
             "files, or a folder that holds them."
         )
     notes = check_options_applied(options, [table.source for table in found.tables])
-    for table in found.tables if not include_rehearsals else []:
-        table.source.drop(table.core["rehearsal"], "a rehearsal, which --include-rehearsals keeps")
+    if not include_rehearsals:
+        for table in found.tables:
+            table.source.drop(table.core["rehearsal"], _REHEARSAL)
+    elif not any(table.core["rehearsal"].any() for table in found.tables):
+        notes.append("--include-rehearsals found no rehearsal.")
     own = own_sessions(found, include_rehearsals)
+    if options.pool_designs and not own:
+        raise UserError("--pool-designs cannot apply: these files name no design. Leave it out.")
     parts = [part for session in own for part in session.parts] + foreign_parts(found.tables, own)
     for part in parts if not for_export else []:
         part.drop("practice", part.of("practice"))

@@ -1,6 +1,7 @@
 """Find and open the files that hold trials, and those that say something about sessions."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -76,7 +77,7 @@ def _is_sidecar(path: Path) -> bool:
     if b"[" in top[:8]:  # a list of trials
         return False
     is_beside_a_session = SessionName.of(path) and path.with_suffix(".csv").exists()
-    return b'"format_version"' in top or bool(is_beside_a_session)
+    return bool(re.search(rb'"format_version"\s*:\s*\d', top) or is_beside_a_session)
 
 
 def sha256_of(path: Path) -> str:

@@ -1,7 +1,7 @@
 """An option that applies to none of the files is refused, and never ignored."""
 
 from analysis.reading.one_file.source import Source
-from analysis.reading.options import ReadOptions
+from analysis.reading.options import ReadOptions, typed
 from analysis.reading.roles import column_named
 from rdm_task.common.errors import UserError
 
@@ -29,7 +29,22 @@ def check_options_applied(options: ReadOptions, sources: list[Source]) -> list[s
         )
     if options.rt_unit and f"--rt-unit {options.rt_unit}" not in used and _has_answers(sources):
         raise UserError("--rt-unit ms cannot apply: these RTs are in seconds. Leave it out.")
+    _refuse_two_meanings(sources)
     return [_idle_mark(mark, used) for mark in options.missing if f"--missing {mark}" not in used]
+
+
+def _refuse_two_meanings(sources: list[Source]) -> None:
+    """Where someone made no error, a -1 that marks a time-out would pass for an error's code."""
+    first: dict[tuple[str, str], Source] = {}
+    for source in sources:
+        for (role, value), is_entry in source.is_entry.items():
+            other = first.setdefault((role, value), source)
+            if other.is_entry[role, value] != is_entry:
+                raise UserError(
+                    f"As {role}, {value} could be a real entry in one of {other.sheet.path} and "
+                    f"{source.sheet.path}, and not in the other. If it marks a time-out in both, "
+                    f"use {typed('--missing', role, value)}"
+                )
 
 
 def _has_answers(sources: list[Source]) -> bool:

@@ -9,7 +9,7 @@ from analysis.reading.merging.carried import joined, typed_cells
 from analysis.reading.merging.own import OwnSession
 from analysis.reading.merging.parts import Part
 from analysis.reading.merging.people import details_of, unique_ids
-from analysis.reading.one_file.table import FileTrials
+from analysis.reading.one_file.table import RESERVED, FileTrials
 from analysis.trials.table import side_names
 from rdm_task.common.sheets import Column, plain_name
 from rdm_task.data.columns import COLUMNS, FORMAT_VERSION, STAMP_COLUMNS
@@ -92,7 +92,7 @@ def _carried(layout: _Layout, for_export: bool) -> dict[str, Any]:
     declared = {plain_name(column.name): column for design in designs for column in design.columns}
     for name in dict.fromkeys(name for given in answers for name in given):
         given = Column.of(name, [each.get(name, "") for each in answers])
-        name = f"participant_{name}" if plain_name(name) in declared else name
+        name = f"participant_{name}" if plain_name(name) in {*declared, *RESERVED} else name
         detail = Column(name, given.values, given.codes[layout.part])
         columns[plain_name(name)] = _overlaid(columns.get(plain_name(name)), detail)
 

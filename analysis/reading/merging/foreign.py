@@ -5,12 +5,11 @@ from collections import defaultdict
 import numpy as np
 
 from analysis.reading.merging.own import OwnSession
-from analysis.reading.merging.parts import COPY, WITHDRAWN, Part, alike, parts_of, repeated_rows
-from analysis.reading.one_file.source import is_ours
+from analysis.reading.merging.parts import COPY, Part, alike, parts_of, repeated_rows
+from analysis.reading.one_file.source import WITHDRAWN, is_ours
 from analysis.reading.one_file.table import FileTrials
 from rdm_task.common.errors import UserError
-from rdm_task.data.copies import Copy, Fingerprint
-from rdm_task.data.copies.sessions import group_copies
+from rdm_task.data.copies import Copy, Fingerprint, group_copies
 from rdm_task.data.names import id_key
 
 _TELLING_RTS = 20
@@ -54,15 +53,16 @@ def _drop_extracts(parts: list[Part], own: list[OwnSession]) -> None:
 
 
 def _drop_renamed_files(parts: list[Part]) -> None:
-    """Where the file's name is the ID, a renamed copy would pass for one more participant."""
+    """Where a file's name gives the ID, or an export changed it, a copy would pass for a person."""
+
+    def doubts(part: Part) -> tuple[bool, bool]:
+        return is_ours(part.file.source.sheet), "participant" not in part.file.source.roles
+
     seen = set()
-    nameless = (part for part in parts if "participant" not in part.file.source.roles)
-    for part in sorted(
-        nameless, key=lambda part: (is_ours(part.file.source.sheet), len(part.participant))
-    ):
+    for part in sorted(parts, key=lambda part: (doubts(part), len(part.participant))):
         rts = np.sort(part.of("rt_s").round(4))
         if len(np.unique(rts)) >= _TELLING_RTS:
-            if rts.tobytes() in seen:
+            if rts.tobytes() in seen and any(doubts(part)):
                 part.drop(COPY)
             seen.add(rts.tobytes())
 

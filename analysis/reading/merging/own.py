@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from analysis.reading.files import Found
-from analysis.reading.merging.parts import COPY, WITHDRAWN, Part, grouped, parts_of, repeated_rows
+from analysis.reading.merging.parts import COPY, Part, grouped, parts_of, repeated_rows
 from analysis.reading.one_file.identities import labels_of
-from analysis.reading.one_file.source import filled
+from analysis.reading.one_file.source import SESSION_MARKS, WITHDRAWN, filled
 from analysis.reading.one_file.table import FileTrials
 from analysis.trials import cells
 from rdm_task.common.errors import UserError
@@ -85,7 +85,7 @@ def _holdings_in(file: FileTrials, sidecars: dict[Path, Sidecar]) -> Iterator[Ho
     """By the file's own columns, whatever roles the user has given to others."""
     sheet = file.source.sheet
     sidecar = sidecars.get(sidecar_path(sheet.path))
-    marks = [sheet.columns[n] for n in ("planned_trials", "format_version") if n in sheet.columns]
+    marks = [sheet.columns[name] for name in SESSION_MARKS if name in sheet.columns]
     if not (marks or sidecar):
         return
     is_own = np.any([*map(filled, marks), file.source.kept & bool(sidecar)], axis=0)

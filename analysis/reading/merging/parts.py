@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 UNNAMED_CONDITION = "data"
 COPY = "a copy of a session in another file"
-WITHDRAWN = "withdrawn"
 RT_TOLERANCE_S = 0.006  # a spreadsheet may have rounded one copy to two decimals
 
 

@@ -41,7 +41,8 @@ def outcomes(source: Source, levels: Levels, answered: np.ndarray) -> Outcomes:
 
 
 def errors_are_minus_one(source: Source, answered: np.ndarray) -> bool:
-    return sides.counts(source.roles["correct"], answered & source.kept).keys() == {1, -1}
+    codes = sides.counts(source.roles["correct"], answered & source.kept)
+    return codes.keys() & {1, 0, -1} == {1, -1}
 
 
 def _stated(source: Source, levels: Levels, coding: Coding, rows: np.ndarray) -> Outcomes:

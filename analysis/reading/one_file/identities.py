@@ -34,9 +34,8 @@ def labels_in_name(path: Path) -> dict[str, str]:
     entities = dict(_BIDS_ENTITY.findall(stem))
     if not (stem.startswith("sub-") and len(entities) > 1):
         return {}
-    session = entities.get("ses", "")
-    if session and "run" in entities:  # no history carries from one run to the next
-        session += f" run {entities['run']}"
+    # No history carries from one run to the next, so each is a session.
+    session = " run ".join(entities[name] for name in ("ses", "run") if name in entities)
     return {
         "participant": entities["sub"],
         "session": session,

@@ -4,7 +4,15 @@ import re
 
 import numpy as np
 
-from analysis.reading.one_file.source import Source, among, filled, values
+from analysis.reading.one_file.source import (
+    WITHDRAWN,
+    Source,
+    among,
+    filled,
+    is_ours,
+    is_session,
+    values,
+)
 from analysis.reading.roles import column_named
 from analysis.trials import cells
 
@@ -26,6 +34,8 @@ def select_trials(source: Source) -> np.ndarray:
     if source.sheet.cut_short:
         source.dropped["a half-written last line"] = 1
     source.drop(summaries := _summary_rows(source), "a row of means or totals")
+    if (withdrawn := source.sheet.columns.get("withdrawn")) and not is_session(source.sheet):
+        source.drop(withdrawn.map(cells.truth, float) == 1, WITHDRAWN)
     for name, wanted in source.options.keep.items():
         column = column_named(source.sheet, name, "--keep")
         matches = {value: among(column, [value]) for value in wanted}
@@ -45,7 +55,8 @@ def _trial_rows(source: Source) -> np.ndarray:
     levels = source.roles.keys() & {"coherence", "difficulty"}
     marks = levels or ["trial", "direction", "correct", "response", "rt"]
     is_trial = np.any([source.filled(role) for role in marks], axis=0)
-    if "order" in source.roles or "trial_index" in source.sheet.columns:
+    has_counter = "order" in source.roles or "trial_index" in source.sheet.columns
+    if has_counter and not is_ours(source.sheet):
         # jsPsych can copy a trial's coherence onto its fixation and its feedback.
         is_trial &= source.filled("correct" if "correct" in source.roles else "rt")
     return is_trial

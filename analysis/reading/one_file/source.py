@@ -12,6 +12,10 @@ from analysis.trials import cells
 from rdm_task.common.errors import UserError
 from rdm_task.common.sheets import Column, Sheet, number
 
+WITHDRAWN = "withdrawn"
+SESSION_MARKS = ("planned_trials", "format_version")
+"""Only the task's own sessions have these columns, in their CSVs and in our exports."""
+
 
 @dataclass
 class Source:
@@ -26,6 +30,8 @@ class Source:
     notes: list[str] = field(default_factory=list)
     used: set[str] = field(default_factory=set)
     """The options that had something to apply to, as they are typed."""
+    is_entry: dict[tuple[str, str], bool] = field(default_factory=dict)
+    """For each role whose column holds a value of --missing, whether it passed for a real entry."""
 
     def drop(self, rows: np.ndarray, reason: str) -> None:
         """`rows` is a mask or a list of places."""
@@ -67,6 +73,10 @@ class Source:
 def is_ours(sheet: Sheet) -> bool:
     """Whether the task or an export wrote it, so that its columns need no explaining."""
     return {"rehearsal", "simulated", "after_break"} <= sheet.columns.keys()
+
+
+def is_session(sheet: Sheet) -> bool:
+    return any(name in sheet.columns for name in SESSION_MARKS)
 
 
 def varies(array: np.ndarray) -> bool:

@@ -11,7 +11,7 @@ from analysis.reading.one_file import order, rows
 from analysis.reading.one_file.answers import outcomes
 from analysis.reading.one_file.identities import Labels, completed, labels_in_name, labels_of
 from analysis.reading.one_file.levels import levels_of
-from analysis.reading.one_file.source import Source, is_ours, values, varies
+from analysis.reading.one_file.source import Source, is_ours, is_session, values, varies
 from analysis.reading.one_file.time_outs import forced_marks, time_outs
 from analysis.reading.one_file.times import response_times
 from analysis.reading.options import ReadOptions
@@ -25,6 +25,8 @@ from rdm_task.data.columns import COLUMNS, STAMP_COLUMNS
 
 _FILE_FLAGS = ("boosted", "timed_out", "after_break", "rehearsal", "simulated", "override")
 _ROLE_NAMES = {names[0] for role, names in ROLES.items() if role != "difficulty"} - {"trial_index"}
+RESERVED = {*_ROLE_NAMES, *FLAGS, "file", "unique_id"}
+"""The table has columns of its own under these names."""
 _MOST_PAST_DEADLINE = 0.05
 
 
@@ -78,7 +80,7 @@ def read_table(
         core["practice"] = rows.called_practice(source)
     core["block"] = order.block_numbers(source)
     restarts = [core["block"], core["practice"]]
-    if "planned_trials" in sheet.columns and "session_id" in sheet.columns:
+    if is_session(sheet) and "session_id" in sheet.columns:
         restarts.append(sheet.columns["session_id"].codes)
     core["trial"] = order.trial_numbers(source, labels, restarts, was_trial)
 
@@ -120,6 +122,8 @@ def _source(sheet: Sheet, options: ReadOptions) -> Source:
             for role, name in named.items()
             if name.lower() == "none" or all(find_column(sheet, part) for part in name.split("+"))
         }
+        if "rt_s" not in sheet.columns and "response_time" in sheet.columns:  # as BIDS wants it
+            named = {"rt": "response_time"} | named
     source = Source(
         sheet, assign_roles(sheet, named), named, options, np.ones(len(sheet.rows), bool)
     )
@@ -130,9 +134,8 @@ def _source(sheet: Sheet, options: ReadOptions) -> Source:
 def _carried(source: Source, difficulty: Column | None) -> dict[str, Column]:
     """The columns that play no role, and what a role's own codes say beyond left and right."""
     sheet, roles = source.sheet, source.roles
-    reserved = {*_ROLE_NAMES, *FLAGS, "file", "unique_id", *(["difficulty"] if difficulty else [])}
-    is_session = "planned_trials" in sheet.columns or "format_version" in sheet.columns
-    if not (is_ours(sheet) or is_session):
+    reserved = {*RESERVED, *(["difficulty"] if difficulty else [])}
+    if not (is_ours(sheet) or is_session(sheet)):
         reserved |= STAMP_COLUMNS.keys()
     # A formula may want the stimulus or the grouping under the name that the file gives it.
     descriptive = ("direction", "difficulty", "condition", "session", "block")
@@ -144,7 +147,7 @@ def _carried(source: Source, difficulty: Column | None) -> dict[str, Column]:
     carried = {"difficulty": replace(difficulty, name="difficulty")} if difficulty else {}
     for name, column in sheet.columns.items():
         is_read = name in _FILE_FLAGS or (is_ours(sheet) and name in FLAGS)
-        if column.name in consumed or is_read or (is_session and name in STAMP_COLUMNS):
+        if column.name in consumed or is_read or (name in STAMP_COLUMNS and is_session(sheet)):
             continue
         column = _without_marks(source, column)
         if name in reserved:

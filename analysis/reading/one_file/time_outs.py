@@ -5,7 +5,6 @@ import numpy as np
 from analysis.reading.one_file.answers import errors_are_minus_one
 from analysis.reading.one_file.sides import answer_codes
 from analysis.reading.one_file.source import Source, among, is_ours, values
-from analysis.reading.options import ReadOptions
 from analysis.reading.roles import find_column
 from analysis.trials import cells
 from rdm_task.common.sheets import Column
@@ -21,16 +20,16 @@ def time_outs(source: Source, is_flagged: np.ndarray) -> np.ndarray:
     for role in (role for role in ROLES_WITH_MARKS if role in source.roles):
         column = source.roles[role]
         missed = missed | forced_marks(source, column, role)
-        for value in bare_marks(source.options):
-            rows = among(column, [value]) & source.kept
-            if rows.any() and not _can_be_an_entry(source, role, value, rows, ~missed):
+        for value in (mark for mark in source.options.missing if "=" not in mark):
+            if not (rows := among(column, [value]) & source.kept).any():
+                continue
+            is_entry = _can_be_an_entry(source, role, value, rows, ~missed)
+            if (rows & ~missed).any():
+                source.is_entry[role, value] = is_entry
+            if not is_entry:
                 source.used.add(f"--missing {value}")
                 missed |= rows
     return missed | _without_response(source)
-
-
-def bare_marks(options: ReadOptions) -> list[str]:
-    return [mark for mark in options.missing if "=" not in mark]
 
 
 def forced_marks(source: Source, column: Column, role: str = "") -> np.ndarray:
@@ -57,10 +56,7 @@ def _can_be_an_entry(
         return bool(((rts[rows] > 0) & (rts[rows] <= FAR_ABOVE * longest_other)).any())
     if role == "correct":
         if cells.value(value) == -1:
-            others = [
-                mark for mark in bare_marks(source.options) if cells.value(mark) not in (0, 1, -1)
-            ]
-            return errors_are_minus_one(source, answered & ~among(column, others))
+            return errors_are_minus_one(source, answered)
         return not np.isnan(column.map(cells.truth, float)[rows]).all()
     return cells.canonical(value) in answer_codes(source, answered)
 

@@ -11,6 +11,9 @@ from rdm_task.common.sheets import files
 from rdm_task.common.sheets.column import Column
 from rdm_task.common.sheets.grid import Grid, Header, WorthReading
 
+MAX_NAMES = 2_000
+"""Each becomes a column of every row, however few rows have it."""
+
 
 def read_records(path: Path, worth_reading: WorthReading) -> Grid:
     text = files.read_text(path, files.MAX_BYTES)
@@ -30,6 +33,8 @@ def read_records(path: Path, worth_reading: WorthReading) -> Grid:
     header = Header(list(dict.fromkeys(name for record in records for name in record)))
     if not worth_reading(header.plain_names):
         return Grid(header)
+    if len(header.cells) > MAX_NAMES:
+        raise UserError(f"{path} has more than the limit of {MAX_NAMES:,} columns. Leave some out.")
     columns = [
         Column.of(name.strip(), [_text(record.get(name)) for record in records])
         for name in header.cells
