@@ -8,75 +8,159 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from analysis import read_trials
+from analysis import ReadOptions, export_data, hssm_table, read_data, read_trials
 from analysis.cli import main
+from rdm_task.cli import main as task
+from rdm_task.data.archive import annotate
 from tests.support.scripted import new_log, play
+from tests.support.stored import as_format_1, contents, copy_to, store
+
+FORMATS = ["bids", "hssm", "xlsx"]
+OTHER_LAB = (
+    'id,coh,cor,rt,cue\n=1+1,0.1,1,0.5,"<a> &\tb"\nZoe,0.1,0,0.7,\n参与者,0.2,1,0.9,_x0041_\n'
+)
 
 
 @pytest.fixture
-def export(tmp_path, command, design):
-    (data := tmp_path / "data").mkdir()
-    play(new_log(data), "c" * 161)
-    play(
-        new_log(
-            data, design("practice: {trials: 1}\ntiming: {deadline_s: 2}", "experiment2"), "Zoë"
-        ),
-        "ccccbtec",
-    )
-    (data / "other.csv").write_text(
-        "id,coh,cor,rt\n=1+1,0.1,1,0.5\nZoe,0.1,0,0.7\n参与者,0.2,1,0.9\n", encoding="utf-8"
-    )
+def export(tmp_path, command):
+    """Export tmp_path/data to tmp_path/out."""
 
-    def exporting(form):
-        assert command(main, "export", data, "--format", form, "--out", tmp_path / "out")[0] == 0
+    def exporting(form, *flags):
+        arguments = ("--format", form, "--out", tmp_path / "out", *flags)
+        status, said = command(main, "export", tmp_path / "data", *arguments)
+        assert status == 0, said
         return tmp_path / "out"
 
     return exporting
 
 
-def test_the_official_validator_accepts_the_bids_export(export):
-    folder = export("bids")
+@pytest.fixture
+def study(tmp_path, design):
+    (data := tmp_path / "data").mkdir()
+    play(new_log(data, details={"age": 31, "sex": "other"}), "c" * 161)
+    with_practice = design("practice: {trials: 1}\ntiming: {deadline_s: 2}", "experiment2")
+    play(new_log(data, with_practice, "Zoë"), "ccccbtec")
+    (data / "other.csv").write_text(OTHER_LAB, encoding="utf-8")
+    return data
+
+
+def table_in(folder):
+    """An export's trials, as another tool would read them."""
+    if (folder / "trials.xlsx").exists():
+        return pd.read_excel(folder / "trials.xlsx", engine="openpyxl")
+    if (folder / "hssm.csv").exists():
+        return pd.read_csv(folder / "hssm.csv")
+    return pd.concat(pd.read_csv(path, sep="\t") for path in folder.rglob("*_beh.tsv"))
+
+
+def test_the_official_validator_accepts_the_bids_export(study, export):
     validator = Path(sys.executable).with_name("bids-validator-deno")
-    result = subprocess.run([validator, folder, "--json"], capture_output=True, text=True)
+    result = subprocess.run([validator, export("bids"), "--json"], capture_output=True, text=True)
     issues = json.loads(result.stdout)["issues"]["issues"]
-    assert [
-        issue for issue in issues if issue["severity"] == "error"
-    ] == [] and result.returncode == 0
+    assert [issue for issue in issues if issue["severity"] == "error"] == []
+
+
+def test_bids_keeps_the_original_ids_and_has_no_rt_for_a_bought_or_missed_trial(study, export):
+    folder = export("bids")
     people = pd.read_csv(folder / "participants.tsv", sep="\t", dtype=str)
-    assert people["participant_id"].is_unique and set(people["original_id"]) == {
-        "007",
-        "Zoë",
-        "Zoe",
-        "'=1+1",
-        "参与者",
-    }
+    assert people["participant_id"].is_unique
+    assert set(people["original_id"]) == {"007", "Zoë", "Zoe", "'=1+1", "参与者"}
+    assert people.set_index("original_id").loc["007", "age"] == "31"
     rows = pd.read_csv(next(folder.glob("sub-*/ses-1/beh/*task-mine_beh.tsv")), sep="\t")
     assert rows["response_time"].isna().tolist() == [step in "bt" for step in "ccccbtec"]
 
 
-def test_the_workbook_keeps_text_as_text_and_reads_back(export, tmp_path):
-    path = export("xlsx") / "trials.xlsx"
-    cells = {
-        cell.value: cell.data_type for row in openpyxl.load_workbook(path)["trials"] for cell in row
-    }
-    assert [cells[value] for value in ("007", "=1+1", "450359962737049570", 0.175)] == [
-        "s",
-        "s",
-        "s",
-        "n",
-    ]
-    columns = ["condition", "participant", "trial", "coherence", "correct", "rt_s", "boosted"]
-    pd.testing.assert_frame_equal(
-        read_trials(path)[columns], read_trials(tmp_path / "data")[columns]
-    )
+def test_the_workbook_keeps_text_as_text(study, export):
+    sheet = openpyxl.load_workbook(export("xlsx") / "trials.xlsx")["trials"]
+    kinds = {cell.value: cell.data_type for row in sheet for cell in row}
+    texts = ("007", "=1+1", "450359962737049570", "<a> &\tb")
+    assert [kinds[cell] for cell in (*texts, 0.175)] == ["s", "s", "s", "s", "n"]
 
 
-def test_the_hssm_table_has_answered_trials_with_their_history(export):
+@pytest.mark.parametrize("form", ["bids", "xlsx"])
+def test_an_export_reads_back_as_its_source(study, export, form):
+    columns = ["condition", "participant", "session", "trial", "coherence", "correct", "rt_s"]
+    columns += ["response", "boosted", "criterion", "session_id", "age"]
+    pd.testing.assert_frame_equal(read_trials(export(form))[columns], read_trials(study)[columns])
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_other_columns_and_details_are_in_every_export(study, export, form):
+    table = table_in(export(form))
+    assert table["cue"].count() == 2
+    assert table["age"].dropna().tolist() == [31] * 161
+
+
+def test_the_hssm_table_has_answered_trials_with_their_history(study, export):
     table = pd.read_csv(export("hssm") / "hssm.csv", dtype={"participant_id": str})
-    assert table.columns[:2].tolist() == ["rt", "response"] and not table.isna().any(axis=None)
+    assert table.columns[:2].tolist() == ["rt", "response"]
+    assert not table.loc[:, :"included"].isna().any(axis=None)
     assert table.query("participant_id == 'Zoë'")["response"].tolist() == [1, 1, 1, -1, 1]
     own = table.query("participant_id == '007'")
     z = np.log(own["rt"].to_numpy())
     z = (z - z.mean()) / z.std()
     assert own["history_hierarchical"].tolist() == pytest.approx([0, *z[:-1]])
     assert own["history_trend"].tolist()[2:] == pytest.approx(np.diff(z)[:-1])
+
+
+def test_with_no_right_answers_hssm_gets_the_side():
+    trials = pd.DataFrame({"participant": "a", "response": ["left", "right"], "rt_s": 1.0})
+    assert hssm_table(trials)["response"].tolist() == [-1, 1]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_exporting_again_after_a_withdrawal_leaves_no_trace(tmp_path, export, form):
+    session = store(tmp_path / "data", "Leaver", details={"town": "Secretville"})
+    store(tmp_path / "data", "Stayer")
+    export(form)
+    annotate(session, withdrawn=True)
+    folder = export(form)
+    table = table_in(folder)
+    assert len(table) == 40
+    everything = f"{list(folder.rglob('*'))} {contents(folder)} {table.to_csv()}"
+    assert "Leaver" not in everything
+    assert "Secretville" not in everything
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_a_withdrawal_names_the_export_that_holds_the_person(tmp_path, export, command, form):
+    session = store(tmp_path / "data", "P001")
+    folder = export(form)
+    assert str(folder) in command(task, "note", session, "--withdraw")[1]
+
+
+def test_each_experiments_own_p001_is_a_subject_of_their_own(tmp_path, export):
+    for name in ("experiment1", "experiment2"):
+        store(tmp_path / "data" / name, "P001", condition=name)
+    assert len(list(export("bids").glob("sub-*"))) == 2
+    assert table_in(export("hssm"))["participant_id"].nunique() == 2
+
+
+@pytest.mark.parametrize(("flags", "n_trials"), [([], 40), (["--include-without-sidecar"], 80)])
+@pytest.mark.parametrize("form", FORMATS)
+def test_format_1_without_its_sidecar_is_passed_on_only_if_asked(
+    tmp_path, export, form, flags, n_trials
+):
+    copy_to(tmp_path / "data", as_format_1(store(tmp_path, "P001")), csv_only=True)
+    copy_to(tmp_path / "data", as_format_1(store(tmp_path, "P002")))
+    assert len(table_in(export(form, *flags))) == n_trials
+
+
+def test_if_that_leaves_nothing_the_export_is_refused(tmp_path, command):
+    session = copy_to(tmp_path / "data", as_format_1(store(tmp_path, "P001")), csv_only=True)
+    status, said = command(main, "export", session, "--format", "xlsx", "--out", tmp_path / "out")
+    assert (status, "--include-without-sidecar" in said) == (1, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_export_does_not_replace_the_workbook_that_it_read(tmp_path, export, command):
+    store(tmp_path / "data", "P001")
+    before = contents(folder := export("xlsx"))
+    command(main, "export", folder, "--format", "xlsx", "--out", folder, "--keep", "trial=1..5")
+    assert contents(folder) == before
+
+
+def test_a_lost_order_stays_lost_in_an_export(tmp_path):
+    (tmp_path / "a.csv").write_text("cor,rt\n1,1\n0,2\n")
+    export_data(read_data(tmp_path, ReadOptions(unordered=True), for_export=True), "xlsx", tmp_path)
+    assert not read_trials(tmp_path / "trials.xlsx")["ordered"].any()

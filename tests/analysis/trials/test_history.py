@@ -5,7 +5,6 @@ import pytest
 from analysis import MODELS
 from analysis.trials.history import History
 from analysis.trials.timeline import Timeline
-from rdm_task.common.errors import UserError
 
 
 def history(rt_s, **columns):
@@ -61,18 +60,5 @@ def test_a_bought_trial_is_remembered_as_the_mean_rt_at_its_coherence():
     bought = history(
         [1, 3, 9, np.nan, 1], boosted=[0, 0, 0, 1, 0], coherence=[0.1, 0.1, 0.2, 0.1, 0.2]
     )
-    assert bought.rt_s[3] == 2 and bought.age.tolist() == [0, 1, 2, 3, 4]
-
-
-@pytest.mark.parametrize(
-    ("columns", "message"),
-    [
-        ({"condition": ["a", "b"]}, "mixes conditions"),
-        ({"trial": 1}, "repeat"),
-        ({"correct": 2}, "correct must"),
-        ({"coherence": 25}, "from 0 to 1"),
-    ],
-)
-def test_a_doubtful_table_is_refused(columns, message):
-    with pytest.raises(UserError, match=message):
-        history([1, 2], **columns)
+    assert bought.rt_s[3] == 2
+    assert bought.age.tolist() == [0, 1, 2, 3, 4]

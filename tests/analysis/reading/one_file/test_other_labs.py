@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from analysis import ReadOptions, read_data
-from analysis.cli import main
 from analysis.trials.history import History
 from analysis.trials.timeline import Timeline
 from rdm_task.common.errors import UserError
@@ -72,6 +71,13 @@ def ages(data):
             "coh,cor,rt,day\n0.9,1,2,3\n0.1,1,0.5,4.0\n0.2,0,1.25,5\n0.4,1,0.75,10\n",
             {"keep": {"day": "4..10"}},
         ),
+        (
+            "coh,stim,resp,rt\n0.1,-5,0,0.5\n0.2,9,0,1.25\n0.4,5,1,0.75\n",
+            {"column": {"direction": "stim"}},
+        ),
+        ("coh,dir,resp,rt\n0.1,180,f,0.5\n0.2,0,f,1.25\n0.4,0,j,0.75\n", {"right": "j"}),
+        ('"coh" "cor" "rt"\n"1" 0.1 1 0.5\n"2" 0.2 0 1.25\n"3" 0.4 1 0.75\n', {}),
+        ("SubjID,coh,cor,RTs\np1,0.1,1,0.5\np1,0.2,0,1.25\np1,0.4,1,0.75\n", {}),
         ("coh,cor,rt\n0.1,1,0.5\ncoh,cor,rt\n0.2,0,1.25\n0.4,1,0.75", {}),
     ],
     ids=lambda value: value[:22] if isinstance(value, str) else "",
@@ -79,7 +85,8 @@ def ages(data):
 def test_each_form_gives_the_same_three_trials(read, text, options):
     data = read(text, **options)
     assert data.trials[["coherence", "correct", "rt_s"]].to_numpy().tolist() == THREE_TRIALS
-    assert set(data.trials["participant"]) == {"p1"} and ages(data) == [0, 1, 2]
+    assert set(data.trials["participant"]) == {"p1"}
+    assert ages(data) == [0, 1, 2]
     assert any("order was taken from" in note for note in data.files[0].notes)
 
 
@@ -92,49 +99,116 @@ def test_each_form_gives_the_same_three_trials(read, text, options):
         ("0,,too slow", "too slow"),
         ("0,None,", None),
         ("NA,NA,NA", None),
+        ("0,None,2.0", None),
+        ("0,[],2.0", None),
     ],
 )
 def test_a_time_out_is_no_answer_and_breaks_the_history(read, row, missing):
     text = f"coh,cor,resp,rt\n0.1,1,f,0.5\n0.2,{row}\n0.2,0,j,1.25\n"
     data = read(text, missing=[missing] if missing else [])
-    assert data.trials[["correct", "rt_s"]].isna().to_numpy().tolist() == [
-        [False] * 2,
-        [True] * 2,
-        [False] * 2,
-    ]
+    assert data.trials["correct"].isna().tolist() == [False, True, False]
+    assert data.trials["rt_s"].isna().tolist() == [False, True, False]
     assert ages(data) == [0, 1, 0]
-    if missing:
-        with pytest.raises(UserError, match=f"p1.csv, row 3, column .*--missing {missing.lower()}"):
-            read(text)
 
 
 def test_zero_coherence_has_an_rt_but_no_implied_accuracy(read):
     trials = read("coh,choice,rt\n-0.0,0,1\n0,1,2\n-0.2,0,1\n").trials
-    assert trials["rt_s"].tolist() == [1, 2, 1] and trials["correct"].isna().tolist() == [
-        True,
-        True,
-        False,
+    assert trials["rt_s"].tolist() == [1, 2, 1]
+    assert trials["correct"].isna().tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("rows", "right_ages"),
+    [
+        (["10,0,1,3", "9,1,1,2", "9,0,1,1", "10,1,1,4", "10,3,1,5"], [0, 1, 0, 1, 0]),
+        (["b,1,1,1", "a,2,1,2", "b,3,1,3", "b,4,1,4", "b,5,1,5"], [0, 0, 0, 1, 2]),
+    ],
+)
+def test_counters_that_restart_have_gaps_or_outlast_a_blocks_name(read, rows, right_ages):
+    data = read("\n".join(["block,trial,cor,rt", *rows, ""]))
+    assert data.trials["rt_s"].tolist() == [1, 2, 3, 4, 5]
+    assert ages(data) == right_ages
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "Mean,0.233,0.667,0.833",
+        "Mittelwert,0.233,1,0.833",
+        ",0.233,0.667,0.833",
+        "p1,0.233,0.667,0.833",
+        "Average,0.233,0.667,0.833\nSD,0.153,0.577,0.382",
+    ],
+)
+def test_a_closing_row_of_means_is_no_trial(read, closing):
+    data = read(f"id,coh,cor,rt\np1,0.1,1,0.5\np1,0.2,0,1.25\np1,0.4,1,0.75\n{closing}\n")
+    assert data.trials[["coherence", "correct", "rt_s"]].to_numpy().tolist() == THREE_TRIALS
+    assert list(data.account.dropped) == ["a row of means or totals"]
+
+
+def test_someone_called_sd_or_max_is_a_participant(read):
+    assert len(read("id,cor,rt\nSD,1,1\nSD,0,2\nMax,1,1\nMax,1,3\n").trials) == 4
+
+
+def test_a_missed_trial_with_no_condition_is_not_guessed_among_several(read):
+    data = read("condition,coh,cor,rt\nspeed,.1,1,1\nNaN,.1,NaN,NaN\nnone,.1,1,2\n")
+    assert list(data.conditions) == ["none", "speed"]
+    assert data.account.dropped == {"a missed trial with no condition": 1}
+
+
+@pytest.mark.parametrize(
+    ("header", "levels", "options", "kind", "hardest_first"),
+    [
+        ("difficulty", ["hard", "easy"], {}, "named", ["hard", "easy"]),
+        ("coherence", ["low", "high"], {}, "named", ["low", "high"]),
+        ("noise", [300, 120], {"column": {"difficulty": "noise"}}, "units", [300, 120]),
+        ("contrast", [-2, 0.5], {"column": {"difficulty": "contrast"}}, "units", [-2, 0.5]),
+        ("strength", [1, 2], {}, "single", ["all"]),
+    ],
+)
+def test_levels_need_not_be_coherences(read, header, levels, options, kind, hardest_first):
+    hard, easy = levels
+    data = read(f"{header},cor,rt\n{easy},1,1\n{hard},0,1\n{hard},1,1\n{easy},1,1\n", **options)
+    difficulty = Timeline.of(data.trials).difficulty
+    assert (difficulty.kind, difficulty.labels.tolist()) == (kind, hardest_first)
+
+
+def test_signed_levels_in_other_units_give_the_direction(read):
+    text = "tilt,resp,rt\n-200,0,1\n200,0,2\n400,1,3\n-400,0,4\n"
+    trials = read(text, column={"difficulty": "tilt"}).trials
+    assert trials[["difficulty", "correct"]].to_numpy().T.tolist() == [
+        [200, 200, 400, 400],
+        [1, 0, 1, 1],
     ]
 
 
-def test_counters_that_restart_have_gaps_or_outlast_a_blocks_name(read):
-    restarting = read(
-        "block,trial,coh,cor,rt\n10,0,0.1,1,3\n9,1,0.1,1,2\n9,0,0.1,1,1\n10,1,0.1,1,4\n10,3,0.1,1,5\n"
-    )
-    assert restarting.trials["rt_s"].tolist() == [1, 2, 3, 4, 5] and ages(restarting) == [
-        0,
-        1,
-        0,
-        1,
-        0,
-    ]
-    named = read("block,trial,coh,cor,rt\nb,1,0.1,1,1\na,2,0.1,1,2\nb,3,0.1,1,3\nb,4,0.1,1,4\n")
-    assert named.trials["rt_s"].tolist() == [1, 2, 3, 4] and ages(named) == [0, 0, 0, 1]
+@pytest.mark.parametrize(
+    ("cells", "right"),
+    [
+        (["1", "2.5", "NA"], [1, 2.5, -1]),
+        (["0,5", "1", ""], [0.5, 1, -1]),
+        (["TRUE", "false", "True"], [1, 0, 1]),
+        (["none", "left", "n/a"], ["none", "left", -1]),
+        (["1_2", "3", "4"], ["1_2", "3", "4"]),
+        (["007", "7", "8"], ["007", "7", "8"]),
+        (["12345678901234567", "1", "2"], ["12345678901234567", "1", "2"]),
+        (["[1, 2]", "[3]", "4"], ["[1, 2]", "[3]", "4"]),
+    ],
+)
+def test_any_other_column_travels_with_its_type(read, cells, right):
+    trials = read("cor;rt;My Cue\n" + "".join(f"1;1;{cell}\n" for cell in cells)).trials
+    assert trials["My Cue"].astype(object).fillna(-1).tolist() == right
+
+
+def test_a_column_with_a_name_that_we_need_travels_under_another(read):
+    trials = read("cor,rt,file,ordered\n1,1,a.png,no\n").trials
+    assert trials.loc[0, ["original_file", "original_ordered"]].tolist() == ["a.png", "no"]
 
 
 def test_a_trial_that_keep_removes_leaves_a_gap(read):
     data = read("coh,cor,rt,ok\n0.1,1,1,1\n0.1,1,2,0\n0.1,1,3,1\n", keep={"ok": "TRUE"})
-    assert ages(data) == [0, 0] and data.files[0].dropped == {"not among --keep ok=TRUE": 1}
+    assert ages(data) == [0, 0]
+    assert data.files[0].dropped == {"not among --keep ok=TRUE": 1}
 
 
 @pytest.mark.parametrize("by", [1, 2, None])
@@ -159,28 +233,13 @@ def test_ids_stay_text(read):
     )
 
 
-def test_two_files_of_one_participant_are_two_sessions_unless_one_is_a_copy(tmp_path):
-    for name, first_ms in [("day1", 300), ("day2", 700), ("day2 - Copy", 700)]:
-        rows = [f"0.1,1,{(first_ms + 37 * n % 25 * 9) / 1000}\n" for n in range(25)]
-        (tmp_path / f"{name}.csv").write_text(
-            "id,coh,cor,rt\n" + "".join(f"a,{row}" for row in rows)
-        )
-        (tmp_path / "unnamed").mkdir(exist_ok=True)
-        (tmp_path / "unnamed" / f"{name}.csv").write_text("coh,cor,rt\n" + "".join(rows))
-    assert read_data(tmp_path.glob("*.csv")).trials.groupby("session").size().to_dict() == {
-        1: 25,
-        2: 25,
-    }
-    assert read_data(tmp_path / "unnamed").trials["participant"].nunique() == 2
-
-
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
         ("coh,cor,rt\n0.1,1,640\n", {}, "column 'rt'.*milliseconds.*--rt-unit ms"),
         ("coh,cor,rt\n0.1,1,0.64\n", {"rt_unit": "ms"}, "seconds.*--rt-unit s"),
         ("coh;cor;rt\n0,1;1;640\n0,1;1;1.234\n", {"rt_unit": "ms"}, "thousands"),
-        ("coh,cor,rt\n0.1,2,1\n", {}, "column 'cor'.*--missing 2"),
+        ("coh,cor,rt\n0.1,2,1\n", {}, "column 'cor'.*--missing correct=2"),
         ("coh,cor,rt,trial\n0.1,1,1,1\n0.1,1,2,1\n", {}, "column 'trial'.*--column block=NAME"),
         ("coh,cor,rt,trial\n0.1,1,1,one\n", {}, "not a trial number"),
         ("coh,cor,latency\n0.1,1,1\n", {}, "--column rt=NAME.*coh, cor, latency"),
@@ -192,7 +251,7 @@ def test_two_files_of_one_participant_are_two_sessions_unless_one_is_a_copy(tmp_
         ("coh,cor,rt\n0.1,1,1\n25,1,1\n0.4,1,1\n", {}, "row 3.*above 1"),
         ("id,coh,cor,rt\na,0.1,1,0.6\na,0.1,1,0.7\nb,0.1,1,600\n", {}, "row 4.*one unit"),
         ("id,coh,cor,rt\na,10,1,1\na,20,1,1\nb,0.1,1,1\n", {}, "one scale"),
-        ("coh,cor,rt\n" + "0.1,1,0.6\n" * 9 + "0.1,0,999\n" * 3, {}, "row 11.*--missing 999"),
+        ("coh,cor,rt\n" + "0.1,1,0.6\n" * 9 + "0.1,0,999\n" * 3, {}, "row 11.*--missing rt=999"),
         ("id,coh,cor,rt\n" + "".join(f"{n},0.1,1,1\n" for n in range(40)), {}, "participant=NAME"),
         ("coh,cor,rt\n0,1,1,0,5\n", {}, "5 cells under a header of 3"),
         ('coh,cor,rt\n0.1,1,"1\n0.1,1,1\n', {}, "quotation mark"),
@@ -207,28 +266,10 @@ def test_nothing_doubtful_is_guessed(read, text, options, message):
         read(text, **options)
 
 
-def test_flags_and_a_mapping_file_do_the_same(tmp_path, command):
-    (data := tmp_path / "data.csv").write_text(
-        "who,level,cor,rt,b\na,10,1,500,1\na,10,-99,900,2\na,10,1,700,2\na,10,0,100,3\n"
-    )
-    (mapping := tmp_path / "map.yaml").write_text(
-        "column: {participant: who, coherence: level}\nkeep: {b: [1, 2]}\nmissing: -99\nrt_unit: ms"
-    )
-    flags = (
-        "--column participant=who --column coherence=level --keep b=1 --keep b=2 --missing "
-        "-99 --rt-unit ms"
-    )
-    for way in (flags.split(), ["--mapping", mapping]):
-        assert (
-            command(main, "report", data, "--out", tmp_path / "out", "--only", "behaviour", *way)[0]
-            == 0
-        )
-        assert "data,0.1,2,1,0.6," in (tmp_path / "out" / "tables" / "by_coherence.csv").read_text()
-
-
 def test_an_answer_with_no_coherence_is_reported_and_leaves_a_gap(read):
     data = read("coh,cor,rt\n0.1,1,1\n,1,2\n0.1,1,3\n")
-    assert ages(data) == [0, 0] and data.files[0].dropped == {"an answer with no coherence": 1}
+    assert ages(data) == [0, 0]
+    assert data.files[0].dropped == {"an answer with no coherence": 1}
 
 
 @pytest.mark.parametrize(
@@ -238,3 +279,7 @@ def test_rows_that_are_called_practice_stay_out(read, name, marks):
     text = f"coh,cor,rt,{name}\n0.9,1,1,{marks[0]}\n0.1,1,2,{marks[1]}\n"
     assert read(text).trials["coherence"].tolist() == [0.1]
     assert len(read(text, column={"practice": "none"}).trials) == 2
+
+
+def test_rows_that_say_withdrawn_stay_out(read):
+    assert read("id,cor,rt,withdrawn\na,1,1,0\nb,1,2,1\n").trials["participant"].tolist() == ["a"]

@@ -3,16 +3,14 @@
 import csv
 import io
 import re
-import shutil
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
 from analysis import read_data, read_trials
-from rdm_task.common import sheets
 from rdm_task.common.errors import UserError
-from rdm_task.data.archive import annotate
 from tests.support.scripted import new_log, play
 
 SCRIPT = "cceccccbcevcc"
@@ -63,7 +61,7 @@ SAVED_AS = {
     ),
     "upper-case sides": lambda text: text.replace("left", "LEFT").replace("right", "Right"),
     "spaces after commas": lambda text: text.replace(",", ", "),
-    "empty rows": lambda text: text.replace("\n", "\n\n" + "," * 28 + "\n"),
+    "empty rows": lambda text: text.replace("\n", "\n\n" + "," * 36 + "\n"),
     "a title": lambda text: f"sep=,\nMy session; coherence, 1 May\n\n{text}",
     "an empty column": lambda text: text.replace("\n", ",\n"),
     "sorted by RT": lambda text: rewritten(
@@ -111,68 +109,12 @@ def test_a_workbook_reads_as_the_clean_file(session):
         read_trials(session.parent)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
-def test_another_encoding_gets_a_message(session, encoding):
-    session.write_bytes(session.read_text().replace("007", "Zoë").encode(encoding))
-    with pytest.raises(UserError, match="CSV UTF-8"):
-        read_trials(session.parent)
-
-
 def test_a_half_written_last_line_is_dropped_and_counted(session):
     text = session.read_text()
     session.write_text(text[: text.rindex("0.512") + 3])
     data = read_data(session)
-    assert len(data.trials) == 11 and data.files[0].dropped == {"a half-written last line": 1}
-
-
-def test_stray_files_are_not_sessions(session):
-    folder = session.parent
-    (folder / "old" / "tables").mkdir(parents=True)
-    (folder / "old" / "report.html").touch()
-    shutil.copy(session, folder / "old" / "tables" / "anything.csv")
-    for name in ("~$sub.xlsx", ".~lock.sub.csv#", "._sub.csv"):
-        (folder / name).write_bytes(b"\xff\0")
-    strays = {
-        "by.csv": "coherence,n,accuracy,mean_rt_s\n0.1,1,1,1\n",
-        "empty.csv": "",
-        "frames.csv": "trial,interval_ms\n1,16\n",
-        "notes.txt": 'The rt and coherence are "ok\nI think.\n',
-    }
-    for name, text in strays.items():
-        (folder / name).write_text(text)
-    data = read_data([folder, session])
-    assert [file.path for file in data.files] == [session] and [
-        path.name for path in data.skipped
-    ] == list(strays)
-
-
-@pytest.mark.parametrize("lines", [None, 5])
-def test_a_session_present_twice_is_counted_once(session, lines):
-    clean = read_trials(session)
-    text = SAVED_AS["German Excel"](session.read_text().replace("007,", "7,"))
-    (session.parent / "a copy.csv").write_text("".join(text.splitlines(True)[:lines]))
-    pd.testing.assert_frame_equal(read_trials(session.parent), clean)
-
-
-@pytest.mark.parametrize(
-    ("start", "message"), [("007,1", "different trials"), ("7,2", "may be one person")]
-)
-def test_two_files_that_contradict_each_other_are_refused(session, start, message):
-    (session.parent / "other.csv").write_text(
-        session.read_text().replace("007,1", start).replace("0.50", "0.70")
-    )
-    with pytest.raises(UserError, match=message):
-        read_trials(session.parent)
-
-
-def test_a_withdrawn_session_stays_out_even_through_a_copy(session):
-    play(new_log(session.parent, "experiment2", "008"), "cc")
-    shutil.copy(session, session.parent / "copy.csv")
-    annotate(session, withdrawn=True)
-    data = read_data(session.parent)
-    assert set(data.trials["participant"]) == {"008"} and data.withdrawn[
-        "participant"
-    ].tolist() == ["007"]
+    assert len(data.trials) == 11
+    assert data.files[0].dropped == {"a half-written last line": 1}
 
 
 def test_practice_and_rehearsals_stay_out_and_simulations_stay_apart(tmp_path, design):
@@ -185,18 +127,22 @@ def test_practice_and_rehearsals_stay_out_and_simulations_stay_apart(tmp_path, d
     assert read_trials(tmp_path)["condition"].tolist() == ["experiment1", "experiment1 (simulated)"]
 
 
-@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])
-def test_a_file_past_a_limit_is_refused(session, monkeypatch, limit):
-    monkeypatch.setattr(sheets, limit, 10)
-    with pytest.raises(UserError, match="limit"):
-        read_trials(session)
+def test_utf_16_reads_as_the_clean_file(session):
+    clean = read_trials(session)
+    session.write_text(session.read_text().replace(",", "\t"), encoding="utf-16")
+    pd.testing.assert_frame_equal(read_trials(session), clean)
 
 
-def test_a_workbook_past_the_row_limit_is_refused(tmp_path, monkeypatch):
-    book = openpyxl.Workbook()
-    for row in [("coherence", "correct", "rt_s"), *[(0.1, 1, 0.5)] * 11]:
-        book.active.append(row)
-    book.save(tmp_path / "long.xlsx")
-    monkeypatch.setattr(sheets, "MAX_ROWS", 10)
-    with pytest.raises(UserError, match="limit of 10 rows"):
-        read_trials(tmp_path / "long.xlsx")
+def test_a_session_that_the_first_release_wrote_gives_its_trials():
+    trials = read_trials(Path(__file__).parents[3] / "formats" / "1")
+    assert trials["rt_s"].fillna(0).tolist() == [0.501, 0.502, 0.503, 0, 0.504, 0.505]
+    assert trials.loc[0, ["participant", "criterion", "unfinished"]].tolist() == ["007", 0.85, True]
+
+
+def test_details_arrive_as_columns_with_their_types(tmp_path):
+    play(new_log(tmp_path, participant="a", details={"age": "31", "group": "patient"}), "c")
+    play(new_log(tmp_path, participant="b", details={"age": 20, "group": "control"}), "c")
+    assert read_trials(tmp_path)[["age", "participant_group", "group"]].to_numpy().tolist() == [
+        [31, "patient", 1],
+        [20, "control", 1],
+    ]

@@ -1,0 +1,143 @@
+"""Files of the kinds that real data sets showed, and those data sets, with their right values."""
+
+import pytest
+
+from analysis import Model, fit_models
+from tests.support.reading import read_with, refusal, remedies, summary
+
+CLEAN = [20, 0.8, 1.0914, 20, 0.8, 0.8273]
+WITH_TIME_OUTS = [13, 0.7692, 0.6998, 18, 0.8333, 0.7429]
+RT_ZERO = [20, 0.8, 1.0913, 18, 0.7778, 0.8272]
+
+
+def close(figures):
+    return pytest.approx(figures, abs=1.1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "right"),
+    [
+        ("rt-zero.csv", "--missing 0", RT_ZERO),
+        ("errors-minus-one.csv", "", CLEAN),
+        ("errors-minus-one.csv", "--missing -1", CLEAN),
+        ("timeout-none.csv", "", WITH_TIME_OUTS),
+        ("timeout-empty.csv", "", WITH_TIME_OUTS),
+        ("no-coherence.csv", "", [40, 0.8, 0.9593]),
+        ("signed-direction.csv", "--column direction=stimulus", CLEAN),
+        ("numbered-responses.csv", "", CLEAN),
+        ("trials.json", "", CLEAN),
+        ("utf16.txt", "", CLEAN),
+    ],
+)
+def test_a_file_gives_its_right_figures(cases, name, flags, right):
+    assert summary(read_with(cases / name, flags)) == close(right)
+
+
+@pytest.mark.parametrize(
+    ("name", "right"),
+    [
+        ("rt-zero.csv", RT_ZERO),
+        ("stray-key.csv", [20, 0.8, 1.0914, 19, 0.7895, 0.8208]),
+        ("trial-restarts.csv", [20, 0.6, 1.0051, 20, 0.95, 0.5922]),
+    ],
+)
+def test_the_remedy_that_is_offered_gives_the_right_figures(cases, name, right):
+    (remedy,) = remedies(refusal(cases / name))
+    assert summary(read_with(cases / name, remedy)) == close(right)
+
+
+def test_a_stray_key_is_named(cases):
+    assert "row 9, column 'response': 'other'" in refusal(cases / "stray-key.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "missed"),
+    [("timeout-none.csv", 9), ("timeout-empty.csv", 9), ("nan-condition.csv", 2)],
+)
+def test_time_outs_are_counted(cases, name, missed):
+    (condition,) = read_with(cases / name).conditions.values()
+    assert condition.census().n_missed == missed
+
+
+@pytest.mark.parametrize(("name", "people"), [("bids-runs", 2), ("subjects-column.csv", 3)])
+def test_participants_are_found(cases, name, people):
+    assert read_with(cases / name).trials["participant"].nunique() == people
+
+
+def test_ids_that_restart_can_take_two_columns(cases):
+    as_people, *_ = remedies(refusal(cases / "ids-restart.csv"))
+    trials = read_with(cases / "ids-restart.csv", as_people).trials
+    assert trials.groupby("participant")["cohort"].first().to_dict() == {
+        "old-1": "old",
+        "young-1": "young",
+    }
+
+
+def test_each_person_is_judged_at_their_own_top_level(cases):
+    census = read_with(cases / "own-levels.csv").conditions["data"].census(0.85)
+    assert census.people["included"].tolist() == [1, 1, 1]
+
+
+def test_right_names_the_upper_bound_among_numbered_responses(cases):
+    trials = read_with(cases / "numbered-responses.csv", "--right 2").trials
+    fit = fit_models(trials, [Model("simple", bias=True)]).iloc[0]
+    estimates = fit[["drift_per_coherence", "bound", "non_decision_s", "start"]].tolist()
+    assert estimates == pytest.approx([2.929, 0.858, 0.315, 0.597], abs=2e-3)
+
+
+def test_a_row_of_data_is_not_taken_for_the_header(cases):
+    assert "Its columns are: who, E, S, R, rt." in refusal(cases / "r-row-names.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "by", "right"),
+    [
+        (
+            "forstmann2008",
+            "--column direction=S --column response=R",
+            "E",
+            {"accuracy": [5313, 0.8745, 0.5277], "speed": [5293, 0.7797, 0.4079]},
+        ),
+        (
+            "herregods2023",
+            "--keep block=4..15 --missing -99 --deadline 5",
+            "coherence",
+            {0.1: [2858, 0.6337, 1.5051], 0.4: [2873, 0.8667, 1.1237]},
+        ),
+        ("palmer2005", "", "coherence", {0.032: [564, 0.6809, 0.8308], 0.512: [565, 1, 0.4278]}),
+    ],
+)
+def test_public_data_gives_its_published_figures(public_data, name, flags, by, right):
+    groups = read_with(public_data / name, flags).trials.groupby(by)
+    figures = groups.agg(n=("rt_s", "count"), accuracy=("correct", "mean"), rt_s=("rt_s", "mean"))
+    assert figures.loc[list(right)].to_numpy().ravel().tolist() == close(
+        [figure for level in right.values() for figure in level]
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "people"),
+    [
+        ("roitman2002", "--unordered", 2),
+        ("cavanagh2011", "--column correct=response", 14),
+        (
+            "trueblood2018",
+            "--column participant=group+id --column direction=classification --missing -0.001",
+            55,
+        ),
+    ],
+)
+def test_public_data_has_its_people(public_data, name, flags, people):
+    assert read_with(public_data / name, flags).trials["participant"].nunique() == people
+
+
+def test_a_task_can_be_read_without_right_answers(public_data):
+    flags = "--keep outlier=false --column correct=none --right light"
+    trials = read_with(public_data / "ratcliff1998", flags).trials
+    counts = trials.groupby(["participant", "instruction"])["response"].count()
+    assert counts[["jf", "kr"]].tolist() == [3826, 3909, 3785, 3796]
+
+
+def test_the_missed_trials_of_excluded_people_are_not_counted_as_fitted(public_data):
+    data = read_with(public_data / "herregods2023", "--keep block=4..15 --missing -99")
+    assert data.conditions["data"].census(0.85).n_missed == 14

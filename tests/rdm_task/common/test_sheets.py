@@ -1,0 +1,94 @@
+import csv
+import io
+import math
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rdm_task.common.errors import UserError
+from rdm_task.common.sheets import delimited, files, number, read_sheet
+
+CELLS = st.sampled_from(
+    ["", "1", "0.25", "-3e2", "nan", " 7 ", "a,b", 'say "x"', "é", "1_0", "a\nb"]
+)
+
+
+def cells_of(path):
+    sheet = read_sheet(path, {"a", "b", "c"}.__contains__)
+    return {name: column.map(str, object).tolist() for name, column in sheet.columns.items()}
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("0,5", 0.5),
+        ("12.5%", 0.125),
+        ("−1", -1),
+        ("2,568.00", 2568),
+        ("2.568,50", 2568.5),
+        ("1,234,567.8", 1234567.8),
+        ("2\u00a0568", 2568),
+        ("2'568.5", 2568.5),
+    ],
+)
+def test_numbers_as_people_write_them(text, right):
+    assert number(text) == right
+
+
+@pytest.mark.parametrize("text", ["", "1_000", "1,2,3", "1.2.3", "12 34", "two"])
+def test_what_is_no_number(text):
+    assert math.isnan(number(text))
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), min_size=1, max_size=12), st.sampled_from(",;\t"))
+def test_a_long_file_gives_the_cells_that_were_written(tmp_path_factory, rows, separator):
+    numbered = [(str(place / 8), *row) for place, row in enumerate(rows)]
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(["abc", *numbered])
+    (path := tmp_path_factory.mktemp("long") / "t.csv").write_bytes(text.getvalue().encode())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "LONG_SIGNS", 0)
+        got = cells_of(path)
+    assert list(zip(*got.values(), strict=True)) == [tuple(map(str.strip, r)) for r in numbered]
+
+
+@pytest.mark.parametrize("long_signs", [0, 999])
+def test_rows_keep_their_numbers_past_empty_ones_and_repeated_headers(
+    tmp_path, monkeypatch, long_signs
+):
+    monkeypatch.setattr(delimited, "LONG_SIGNS", long_signs)
+    (path := tmp_path / "t.csv").write_text("A title,,\na,b,c\n1,2,3\n\n,,\na,b,c\n4,,6\n")
+    sheet = read_sheet(path, {"a", "b", "c"}.__contains__)
+    assert sheet.rows.tolist() == [3, 7]
+    assert sheet.columns["c"].numbers.tolist() == [3, 6]
+
+
+def test_two_unwanted_columns_with_one_name_both_arrive(tmp_path):
+    (path := tmp_path / "t.csv").write_text("a,note,note\n1,x,y\n")
+    assert cells_of(path) == {"a": ["1"], "note": ["x"], "note_2": ["y"]}
+
+
+@pytest.mark.parametrize("wrapped", ["{}", '{{"trials": {}}}'])
+def test_json_rows_need_not_have_the_same_names(tmp_path, wrapped):
+    (path := tmp_path / "t.json").write_text(wrapped.format('[{"a": 1}, {"a": null, "b": [2]}]'))
+    assert cells_of(path) == {"a": ["1", ""], "b": ["", "[2]"]}
+
+
+def test_json_that_is_cut_short_is_refused(tmp_path):
+    (path := tmp_path / "t.json").write_text('[{"a": 1}, {"a"')
+    with pytest.raises(UserError, match="not whole JSON"):
+        cells_of(path)
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS"])
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_a_file_past_a_limit_is_refused(tmp_path, monkeypatch, limit, name):
+    (tmp_path / "t.csv").write_text("a,b\n" * 12)
+    book = openpyxl.Workbook()
+    for _ in range(12):
+        book.active.append(["a", "b"])
+    book.save(tmp_path / "t.xlsx")
+    monkeypatch.setattr(files, limit, 10)
+    with pytest.raises(UserError, match="limit"):
+        cells_of(tmp_path / name)

@@ -1,0 +1,50 @@
+"""Read data as a command does, and follow the remedies that its messages offer."""
+
+import re
+import shlex
+
+import pytest
+import typer
+
+from analysis.cli.read_options import reads_data
+from rdm_task.common.errors import UserError
+
+_OFFERED = re.compile(r'--(?:column|missing|keep) (?:"[^"]+"|\w+=[^\s,]+)|--rt-unit m?s\b')
+
+
+def read_with(paths, flags=""):
+    """The Dataset that a command gets from these paths and flags."""
+    app, found = typer.Typer(), []
+
+    @app.command()
+    @reads_data
+    def show(read):
+        found.append(read())
+
+    paths = paths if isinstance(paths, list) else [paths]
+    app([*map(str, paths), *shlex.split(flags)], standalone_mode=False)
+    return found[0]
+
+
+def refusal(paths, flags=""):
+    with pytest.raises(UserError) as refused:
+        read_with(paths, flags)
+    return str(refused.value)
+
+
+def remedies(message):
+    """The options in a message that can be pasted as they stand."""
+    return [option for option in _OFFERED.findall(message) if not re.search("NAME|VALUE", option)]
+
+
+def summary(data):
+    """The number of answers, their accuracy and their mean RT, at each coherence in turn."""
+    answers = data.trials.dropna(subset="rt_s")
+    levels = answers.groupby("coherence" if "coherence" in answers else "condition")
+    figures = levels.agg({"trial": "size", "correct": "mean", "rt_s": "mean"})
+    return figures.to_numpy().ravel().tolist()
+
+
+def sizes(data):
+    """The number of trials of each condition, participant and session."""
+    return data.trials.groupby(["condition", "participant", "session"]).size().to_dict()
