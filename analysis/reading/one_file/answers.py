@@ -74,6 +74,10 @@ def _implied(source: Source, levels: Levels, coding: Coding, rows: np.ndarray) -
     direction = levels.sign if is_signed else sides.directions_of(source, coding)
     correct = np.where(response * direction == 0, np.nan, response == direction)
     if direction[rows].any() or not rows.any():
+        if not is_signed and (column := source.roles.get("direction")):
+            is_unknown = rows & (direction == 0) & levels.has_signal & (values(column) != 0)
+            problem = "'{cell}' is not a direction. Correct it, or leave such rows out with --keep."
+            source.refuse(column, is_unknown, problem)
         if coding.is_assumed and not coding.is_shared:
             _check_assumed_coding(source, coding, rows, correct[rows & levels.has_signal])
         source.note("Accuracy was worked out from the response and the motion's direction.")

@@ -247,6 +247,7 @@ def test_ids_stay_text(read):
         ("coh,cor,rt,reaction_time\n0.1,1,1,1\n", {}, "any of 'rt', 'reaction_time'"),
         ("coh,cor,rt,RT\n0.1,1,1,1\n", {}, "two columns"),
         ("coh,cor,rt\n0.1,1,1\n", {"keep": {"phase": 1}}, "no column 'phase'"),
+        ("dir,resp,rt\nleft,left,1\nrigth,left,1\n", {}, "row 3.*'rigth' is not a direction"),
         ("coh,cor,rt\n512,1,1\n", {}, "not a coherence"),
         ("coh,cor,rt\n0.1,1,1\n25,1,1\n0.4,1,1\n", {}, "row 3.*above 1"),
         ("id,coh,cor,rt\na,0.1,1,0.6\na,0.1,1,0.7\nb,0.1,1,600\n", {}, "row 4.*one unit"),
