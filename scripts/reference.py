@@ -5,6 +5,7 @@ Run: python -m scripts.reference
 
 import inspect
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ from pydantic import BaseModel
 
 from rdm_task.common.validation import kind_of, sections_in
 from rdm_task.design import Condition
-from rdm_task.design.fields import KEY_NAMES
+from rdm_task.design.keys import KEY_NAMES
 from rdm_task.design.loading import SCHEMA
-from rdm_task.design.text import PLACEHOLDERS
+from rdm_task.design.outputs.columns import FEATURES
+from rdm_task.design.trial.changes import Changes
+from rdm_task.design.trial.durations import Drawn
+from rdm_task.design.trial.text import PLACEHOLDERS
 from rdm_task.rig.settings import Rig
 
 PAGE = Path(__file__).parent.parent / "docs" / "condition-reference.md"
@@ -22,7 +26,7 @@ EXTENDS = "A bundled name, or a file beside this one, that gives whatever this f
 
 
 def schema() -> dict[str, Any]:
-    whole = _for_editors(Condition.model_json_schema())
+    whole = _with_short_forms(_for_editors(Condition.model_json_schema()))
     whole["properties"]["extends"] = {"type": "string", "description": EXTENDS}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **whole}
 
@@ -33,13 +37,40 @@ def _for_editors(part: Any) -> Any:
         return [_for_editors(item) for item in part]
     if not isinstance(part, dict):
         return part
-    kept = {key: value for key, value in part.items() if key not in ("required", "discriminator")}
-    return {key.replace("oneOf", "anyOf"): _for_editors(value) for key, value in kept.items()}
+    kept = {
+        key.replace("oneOf", "anyOf"): _for_editors(value)
+        for key, value in part.items()
+        if key != "discriminator" and not (key == "required" and isinstance(value, list))
+    }
+    return kept | {"type": ["string", "integer"]} if kept.get("examples") == [*KEY_NAMES] else kept
+
+
+def _with_short_forms(whole: dict[str, Any]) -> dict[str, Any]:
+    """What a file may write more briefly than the settings hold it."""
+
+    def also(holder: dict[str, Any], name: str, *forms: dict[str, Any]) -> None:
+        described = {key: holder[name][key] for key in holder[name].keys() & {"description"}}
+        holder[name] = {**described, "anyOf": [holder[name], *forms]}
+
+    top, sections = whole["properties"], whole["$defs"]
+    also(top["factors"]["additionalProperties"], "additionalProperties", {"type": "null"})
+    also(top["factors"], "additionalProperties", {"type": ["array", "null"]})
+    also(top["participant_fields"], "items", {"type": "string"})
+    for section, name in (("Part", "intro"), ("Quest", "accuracies"), ("UpDown", "down")):
+        also(sections[section]["properties"], name, sections[section]["properties"][name]["items"])
+    for holder in (
+        sections["Part"]["properties"]["set"],
+        sections["Explicit"]["properties"]["columns"]["additionalProperties"],
+    ):
+        also(holder, "items" if "items" in holder else "additionalProperties", {"type": "number"})
+    return whole
 
 
 def _allowed(value: dict[str, Any]) -> str:
-    if "anyOf" in value:
-        return " or ".join(map(_allowed, value["anyOf"]))
+    if options := value.get("anyOf") or value.get("oneOf"):
+        return " or ".join(map(_allowed, options))
+    if "$ref" in value:
+        return "[drawn](#a-drawn-duration)" if value["$ref"].endswith("Drawn") else "settings"
     if "enum" in value:
         return ", ".join(f"`{choice}`" for choice in value["enum"])
     if value["type"] == "array":
@@ -56,11 +87,40 @@ def _table(section: type[BaseModel]) -> list[str]:
     properties = section.model_json_schema()["properties"]
     rows = ["| setting | values | default | meaning |", "|---|---|---|---|"]
     for name, field in section.model_fields.items():
-        if name != "kind" and not sections_in(field.annotation):
+        if field.description:
             default = "" if field.is_required() else f"`{json.dumps(field.default)}`"
-            meaning = " ".join((field.description or "").split())
+            meaning = " ".join(field.description.split())
             rows.append(f"| `{name}` | {_allowed(properties[name])} | {default} | {meaning} |")
     return [*rows, ""] if rows[2:] else []
+
+
+def _sections(holder: type[BaseModel], path: str, told: set[type]) -> Iterator[str]:
+    """A heading and a table for each section within one, wherever it first comes."""
+    inherited = Changes.model_fields if issubclass(holder, Changes) else ()
+    for name, field in holder.model_fields.items():
+        for section in sections_in(field.annotation):
+            if section in told or name in inherited:
+                continue
+            told.add(section)
+            kind = f", `kind: {kind_of(section)}`" if kind_of(section) else ""
+            yield f"## `{path}{name}`{kind}\n"
+            yield f"{inspect.getdoc(section)}\n"
+            yield from _table(section)
+            yield from _sections(section, f"{path}{name}.", told)
+
+
+def _changes() -> Iterator[str]:
+    yield "## Changes to a trial\n"
+    yield (
+        "A part, a level and a row of a trial list can change these, and prevail in that order. "
+        "A factor or a list's column sets one by bearing its name, as in `dots.colour`. A name "
+        "that ends in a unit needs no section.\n"
+    )
+    yield from ("| setting | what can change |", "|---|---|")
+    for name, field in Changes.model_fields.items():
+        inner = getattr(field.annotation, "model_fields", None)
+        yield f"| `{name}` | {', '.join(f'`{one}`' for one in inner) if inner else 'all of it'} |"
+    yield ""
 
 
 def page() -> str:
@@ -72,16 +132,25 @@ def page() -> str:
         "## Top level\n",
         *_table(Condition)[:-1],
         f"| `extends` | text | | {EXTENDS} |\n",
+        *_sections(Condition, "", {Drawn}),
+        "## A drawn duration\n",
+        f"{inspect.getdoc(Drawn)}\n",
+        *_table(Drawn),
+        *_changes(),
+        "## Placeholders in text\n",
+        "| placeholder | stands for |",
+        "|---|---|",
+        *(f"| `{{{name}}}` | {meaning} |" for name, meaning in PLACEHOLDERS.items()),
+        "\n## Columns that a design can add\n",
+        "Each is in the data only if the design uses its feature. So are the factors, a trial "
+        "list's columns, a rating and its RT, and [durations that vary](new-design.md#timing).\n",
+        "| column | meaning | empty when |",
+        "|---|---|---|",
+        *(f"| `{one.name}` | {one.meaning} | {one.missing or ''} |" for one in FEATURES.values()),
     ]
-    for name, field in Condition.model_fields.items():
-        for section in sections_in(field.annotation):
-            kind = f", `kind: {kind_of(section)}`" if "kind" in section.model_fields else ""
-            lines += [f"## `{name}`{kind}\n", f"{inspect.getdoc(section)}\n", *_table(section)]
-    lines += ["## Placeholders in text\n", "| placeholder | stands for |", "|---|---|"]
-    lines += [f"| `{{{name}}}` | {meaning} |" for name, meaning in PLACEHOLDERS.items()]
     named = ", ".join(f"`{key}`" for key in KEY_NAMES if len(key) > 1)
     lines += ["\n## Key names\n", f"A letter, a digit, or one of {named}.\n"]
-    return "\n".join([*lines, "## The rig file\n", *_table(Rig)])
+    return "\n".join([*lines, "## The rig file\n", *_table(Rig), *_sections(Rig, "", set())])
 
 
 def generated_files() -> dict[Path, str]:

@@ -14,14 +14,15 @@ commands = Typer()
 
 @commands.command()
 def check(conditions: Annotated[list[str], Argument(help=CONDITION_HELP)]) -> None:
-    """Check condition files, and give each one's trial count and expected duration."""
+    """Check condition files, and give each one's trials, cells and expected duration."""
     from rdm_task.commands.check import describe
-    from rdm_task.design import load_condition
+    from rdm_task.design.loading import examine_condition
 
     refusals = []
     for name in conditions:
         try:
-            print(describe(load_condition(name)))
+            condition, remarks = examine_condition(name)
+            print(describe(condition), *remarks, sep="\n")
         except UserError as error:
             refusals.append(str(error))
     if refusals:
@@ -44,7 +45,7 @@ def preview(
     condition: ConditionName,
     out: Annotated[Path, Option(help="The folder for the pictures.")] = Path("preview"),
 ) -> None:
-    """Draw a design's schedule, and animate its dots at each level."""
+    """Draw a design's schedule and screens, and animate its dots at each level."""
     from rdm_task.commands.preview import write_preview
     from rdm_task.design import load_condition
 
@@ -61,11 +62,11 @@ def replay(
 ) -> None:
     """Show logged trials again, or save them as a movie."""
     from rdm_task.commands.replay import logged_trials, replay_on_screen, replay_to_movie
-    from rdm_task.hardware.station import find_rig
+    from rdm_task.hardware.find_rig import find_rig
 
-    condition, records = logged_trials(file, trial)
+    condition, clips = logged_trials(file, trial)
     if movie:
-        replay_to_movie(condition, records, movie)
+        replay_to_movie(condition, clips, movie)
         print(f"Wrote {movie}")
     else:
-        replay_on_screen(condition, records, find_rig(rig, None, required=False))
+        replay_on_screen(condition, clips, find_rig(rig, None, required=False))

@@ -1,52 +1,104 @@
 """`rdm-task preview`: see a design without running it."""
 
+import math
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.figure import Figure
 from PIL import Image
 
 from rdm_task.common.plots import schedule_figure
-from rdm_task.design import Condition
-from rdm_task.design.fonts import font_path
-from rdm_task.design.schedule import make_schedule
+from rdm_task.design import Condition, font_path
+from rdm_task.design.dots import Dots
 from rdm_task.presentation.display import Label
 from rdm_task.presentation.paint import paint
+from rdm_task.presentation.storyboard import storyboard
+from rdm_task.session.course import Course
+from rdm_task.session.trial import Answer, Trial
 from rdm_task.stimulus.dots import DotPath
 from rdm_task.stimulus.film import film
 
 PANEL_PX, GAP_PX, CAPTION_PX, MOST_PANELS, COLUMNS = 280, 20, 30, 12, 4
 GIF_HZ = 50  # GIF counts in hundredths of a second, and browsers slow down anything faster
+FILM_S = 1.5
+IMAGINED_GAIN, IMAGINED_RT_S = 8.0, 1.0
+MOST_FACTOR_LEVELS = 24
+
+
+class Panel(NamedTuple):
+    dots: Dots
+    coherence: float
 
 
 def write_preview(condition: Condition, folder: Path) -> list[Path]:
-    """Write a plot of the schedule and an animation of the dots at each level."""
+    """Write a plot of the schedule, the screens of each kind of trial, and the dots in motion."""
     folder.mkdir(parents=True, exist_ok=True)
-    plot, animation = (folder / f"{condition.name}-{end}" for end in ("schedule.png", "dots.gif"))
-    trials = make_schedule(condition, seed=0)
-    breaks = [b.number for a, b in pairwise(trials) if a.block != b.block and not a.practice]
-    coherences = [trial.coherence for trial in trials]
-    schedule_figure(coherences, breaks, condition.practice.trials).savefig(plot, dpi=150)
-
-    levels = np.unique([trial.coherence for trial in trials if not trial.practice])
-    shown = levels[np.unique(np.linspace(0, len(levels) - 1, MOST_PANELS).round().astype(int))]
-    first, *rest = _panels(condition, shown.tolist())
+    ends = ("schedule.png", "screens.png", "dots.gif")
+    plot, screens, animation = (folder / f"{condition.name}-{end}" for end in ends)
+    trials = _imagined_session(condition)
+    _schedule(condition, trials).savefig(plot, dpi=150)
+    storyboard(condition, trials).save(screens)
+    first, *rest = _animation(condition, _panels(trials))
     first.save(animation, save_all=True, append_images=rest, duration=1000 // GIF_HZ, loop=0)
-    return [plot, animation]
+    return [plot, screens, animation]
 
 
-def _panels(condition: Condition, levels: list[float]) -> list[Image.Image]:
-    columns = len(levels) if len(levels) <= 5 else COLUMNS
-    size = (columns * PANEL_PX, -(-len(levels) // columns) * (PANEL_PX + CAPTION_PX))
+def _imagined_session(condition: Condition) -> list[Trial]:
+    """Staircases and criteria need answers. These come from a logistic curve, at a steady pace."""
+    course, rng, trials = Course(condition, seed=0), np.random.default_rng(0), []
+    while trial := course.next_trial():
+        is_right = rng.random() < 1 / (1 + math.exp(-IMAGINED_GAIN * trial.coherence))
+        goes_right = is_right == (trial.direction == "right")
+        course.take(trial, Answer("right" if goes_right else "left", trial.wait_s + IMAGINED_RT_S))
+        trials.append(trial)
+    return trials
+
+
+def _schedule(condition: Condition, trials: list[Trial]) -> Figure:
+    breaks = [b.number for a, b in pairwise(trials) if a.block != b.block and not a.practice]
+    practice = next(index for index, trial in enumerate(trials) if not trial.practice)
+    figure = schedule_figure([trial.coherence for trial in trials], breaks, practice)
+    (axes,) = figure.axes
+    if not condition.fixed:
+        axes.set_title("One possible session, with simulated answers", loc="left")
+    rows = [(name, level) for name, levels in condition.factor_levels.items() for level in levels]
+    if rows := rows[:MOST_FACTOR_LEVELS]:
+        height_in = 0.16 * len(rows) + 0.1
+        figure.set_figheight(figure.get_figheight() + height_in)
+        strip = axes.inset_axes((0, 1.18, 1, height_in / 1.5), sharex=axes)
+        marks = [[trial.number for trial in trials if row in trial.cell] for row in rows]
+        strip.eventplot(marks, linelengths=0.7, linewidths=0.8)
+        strip.set_yticks(range(len(rows)), [f"{name}: {level}" for name, level in rows])
+        strip.set_ylim(len(rows) - 0.5, -0.5)
+        strip.tick_params(labelbottom=False)
+    return figure
+
+
+def _panels(trials: list[Trial]) -> list[Panel]:
+    """Each kind of dots at each level, or as many as fit, spread evenly."""
+    counted = [trial for trial in trials if not trial.practice]
+    steady = [trial for trial in counted if not trial.columns.get("adaptive")] or counted
+    kinds = {(id(trial.settings), trial.coherence): trial for trial in steady}.values()
+    every = list(dict.fromkeys(Panel(one.settings.shown_dots, one.coherence) for one in kinds))
+    every.sort(key=lambda panel: (repr(panel.dots), panel.coherence))
+    chosen = np.unique(np.linspace(0, len(every) - 1, MOST_PANELS).round().astype(int))
+    return [every[index] for index in chosen]
+
+
+def _animation(condition: Condition, panels: list[Panel]) -> list[Image.Image]:
+    columns = len(panels) if len(panels) <= 5 else COLUMNS
+    size = (columns * PANEL_PX, math.ceil(len(panels) / columns) * (PANEL_PX + CAPTION_PX))
     sheet = Image.new("RGB", size, condition.colours.background)
-    pictures = [sheet.copy() for _ in range(round(1.5 * GIF_HZ))]
-    for index, level in enumerate(levels):
+    pictures = [sheet.copy() for _ in range(round(FILM_S * GIF_HZ))]
+    for index, (dots, coherence) in enumerate(panels):
         x, y = index % columns * PANEL_PX, index // columns * (PANEL_PX + CAPTION_PX)
-        caption = paint(Label(f"{level:g} →", condition.colours.text, 0), 450, font_path(""))
-        path = DotPath(condition.dots, level, "right", seed=index)
-        for picture, panel in zip(
-            pictures, film(condition, path, 1.5, GIF_HZ, PANEL_PX - 2 * GAP_PX), strict=True
-        ):
-            picture.paste(panel, (x + GAP_PX, y + CAPTION_PX))
+        label = Label(f"{coherence:g} {dots.arrow('right')}", condition.colours.text, 0)
+        caption = paint(label, 450, font_path(""))
+        path = DotPath(dots, coherence, "right", seed=index)
+        frames = film(condition, path, FILM_S, GIF_HZ, PANEL_PX - 2 * GAP_PX)
+        for picture, frame in zip(pictures, frames, strict=True):
+            picture.paste(frame, (x + GAP_PX, y + CAPTION_PX))
             picture.paste(caption, (x + (PANEL_PX - caption.width) // 2, y + 6), caption)
     return pictures

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar, get_args
+from types import NoneType, UnionType
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
@@ -14,7 +15,7 @@ Settings = TypeVar("Settings", bound=BaseModel)
 
 _REMEDIES = {
     "missing": "this setting is required. Add it.",
-    "union_tag_not_found": "needs a kind. Add one, as in 'kind: ramp' or 'kind: streak'.",
+    "union_tag_not_found": "needs a kind. Add one, as in 'kind: ramp' or 'kind: quest'.",
     "union_tag_invalid": "'{tag}' is not a kind. Use one of {expected_tags}.",
     "literal_error": "{value} is not a choice. Use {expected}.",
     "float_parsing": "{value} is not a number. Write one such as 0.5, with a point and no unit.",
@@ -22,10 +23,12 @@ _REMEDIES = {
     "bool_parsing": "{value} is neither true nor false. Write one of those.",
     "string_type": "expected text. Put quotes around text that holds ': ' or starts with {{ or [.",
     "list_type": "expected a list. Write [a, b], or each item on a line that starts with '- '.",
+    "too_short": "this needs at least {min_length}, and has {actual_length}. Add more.",
+    "float_type": "expected one number, such as 0.5.",
     "model_type": "expected settings under this name, each indented on a line of its own.",
     "string_pattern_mismatch": "{value} cannot be used. Use up to 60 letters, digits, - and _.",
 }
-_REMEDIES["model_attributes_type"] = _REMEDIES["model_type"]
+_REMEDIES["dict_type"] = _REMEDIES["model_attributes_type"] = _REMEDIES["model_type"]
 
 
 def validate(document: Document, schema: type[Settings]) -> Settings:
@@ -34,8 +37,8 @@ def validate(document: Document, schema: type[Settings]) -> Settings:
         settings = schema.model_validate(document.values)
     except ValidationError as invalid:
         for error in invalid.errors():
-            address, section = _follow(schema, error["loc"])
-            document.complain(address, _explain(error, section))
+            address, section = _follow(schema, error["loc"], schema)
+            document.complain(address, explain(error, section))
         raise document.refusal() from None
     if document.problems:
         raise document.refusal()
@@ -48,36 +51,50 @@ def changed(settings: Settings, changes: Mapping[str, object]) -> Settings:
     try:
         return settings.model_validate(settings.model_dump() | given)
     except ValidationError as invalid:
-        problems = (f"{e['loc'][0]}: {_explain(e, type(settings))}" for e in invalid.errors())
+        problems = (
+            ": ".join([*map(str, e["loc"][:1]), explain(e, type(settings))])
+            for e in invalid.errors()
+        )
         raise UserError("\n".join(problems)) from None
 
 
 def sections_in(annotation: Any) -> list[type[BaseModel]]:
-    """The kinds of section that a setting can hold; none for a plain value."""
-    options = get_args(annotation) or (annotation,)
-    return [kind for kind in options if isinstance(kind, type) and issubclass(kind, BaseModel)]
+    """The kinds of section that a setting can hold, by themselves or in a list or a mapping."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        return [annotation]
+    return [section for inner in get_args(annotation) for section in sections_in(inner)]
 
 
-def kind_of(section: type[BaseModel]) -> str:
-    return str(get_args(section.model_fields["kind"].annotation)[0])
+def kind_of(section: type[BaseModel]) -> str | None:
+    field = section.model_fields.get("kind")
+    return str(get_args(field.annotation)[0]) if field else None
 
 
-def _follow(section: type[BaseModel], location: Address) -> tuple[Address, type[BaseModel]]:
-    """An error's address without the `kind` that pydantic adds, and the section it is in."""
-    if len(location) < 2 or not (options := sections_in(_annotation(section, location[0]))):
-        return location, section
-    rest = location[1:]
-    if len(options) > 1:
-        options, rest = [option for option in options if kind_of(option) == rest[0]], rest[1:]
-    address, inner = _follow(options[0], rest)
-    return (location[0], *address), inner
+def _follow(
+    kind: Any, location: Address, section: type[BaseModel]
+) -> tuple[Address, type[BaseModel]]:
+    """An error's address without the tags that pydantic adds, and the section that it is in."""
+    if not location or location[0] == "[key]":
+        return (), section
+    step, origin, inner = location[0], get_origin(kind), get_args(kind)
+    if origin is Annotated:
+        return _follow(inner[0], location, section)
+    if origin in (Union, UnionType):
+        options = [option for option in inner if option is not NoneType]
+        if len(options) == 1:
+            return _follow(options[0], location, section)
+        tagged = [one for one in sections_in(kind) if kind_of(one) in (step, None)]
+        return _follow(tagged[0] if tagged else None, location[1:], section)
+    next_kind = inner[-1] if inner else None
+    if sections_in(kind) == [kind]:
+        section, field = kind, kind.model_fields.get(step)
+        next_kind = field and field.annotation
+    address, section = _follow(next_kind, location[1:], section)
+    return (step, *address), section
 
 
-def _annotation(section: type[BaseModel], name: str | int) -> Any:
-    return section.model_fields[str(name)].annotation
-
-
-def _explain(error: Any, section: type[BaseModel]) -> str:
+def explain(error: Any, section: type[BaseModel]) -> str:
+    """One of pydantic's errors, with a remedy."""
     if error["type"] == "extra_forbidden":
         return _unknown(str(error["loc"][-1]), section)
     if error["type"] == "value_error":
@@ -86,13 +103,13 @@ def _explain(error: Any, section: type[BaseModel]) -> str:
     shown = "this" if isinstance(value, dict | list) else repr(value)[:60]
     if error["type"] in _REMEDIES:
         return _REMEDIES[error["type"]].format(value=shown, **error.get("ctx", {}))
-    unit = ", in seconds" if re.search(r"(?<!deg)_s$", str(error["loc"][-1])) else ""
+    unit = ", in seconds" if re.search(r"(?<!deg)_s$|^seconds$", str(error["loc"][-1])) else ""
     return f"{shown} cannot be used. {error['msg'].replace('Input', 'It')}{unit}."
 
 
 def _unknown(name: str, section: type[BaseModel]) -> str:
     known = list(section.model_fields)
-    if "schedule" in known:
+    if "parts" in known:
         known.append("extends")
     if close := get_close_matches(name.lower(), known, 1):
         return f"no such setting. Did you mean '{close[0]}'?"

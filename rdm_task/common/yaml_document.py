@@ -17,6 +17,7 @@ from rdm_task.common.sheets import read_text
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 12
+MAX_LISTED = 50
 
 Address = tuple[str | int, ...]
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")}
@@ -43,6 +44,8 @@ class Document:
     values: dict[str, Any] = field(default_factory=dict)
     places: dict[Address, Place] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    remarks: list[Problem] = field(default_factory=list)
+    """What its author should know, though it does not stop the file from running."""
 
     def place(self, address: Address) -> Place:
         """Where a value stands or, if it is missing, the section that should hold it."""
@@ -51,13 +54,23 @@ class Document:
         return self.places.get(address, Place(self.path, 1))
 
     def complain(self, address: Address, message: str) -> None:
+        self.problems.append(self._about(address, message))
+
+    def remark(self, address: Address, message: str) -> None:
+        self.remarks.append(self._about(address, message))
+
+    def states(self, address: Address) -> bool:
+        """Whether this very file gives a value, and not one that it extends."""
+        return address in self.places and self.places[address].path == self.path
+
+    def _about(self, address: Address, message: str) -> Problem:
         name = ".".join(part for part in address if isinstance(part, str))
-        self.problems.append(
-            Problem(self.place(address), f"{name}: {message}" if name else message)
-        )
+        return Problem(self.place(address), f"{name}: {message}" if name else message)
 
     def refusal(self) -> UserError:
-        return UserError("\n".join(map(str, sorted(set(self.problems)))))
+        lines = list(map(str, sorted(set(self.problems))))
+        more = [f"... and {len(lines) - MAX_LISTED:,} more."] if lines[MAX_LISTED:] else []
+        return UserError("\n".join(lines[:MAX_LISTED] + more))
 
 
 def read_document(path: Path) -> Document:

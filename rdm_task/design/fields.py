@@ -1,19 +1,13 @@
 """The kinds of value that condition and rig files share."""
 
 import re
-import string
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 MAX_TRIALS = 20_000
 
-# The keys that PsychoPy names alike on Windows, macOS and Linux.
-KEY_NAMES = (
-    *string.ascii_lowercase,
-    *string.digits,
-    *("left", "right", "up", "down", "space", "return", "comma", "period", "slash"),
-)
+Side = Literal["left", "right"]
 
 
 class Section(BaseModel):
@@ -22,6 +16,8 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
     )
+    # The settings that word or document the design, and so are no part of its identity.
+    WORDING: ClassVar[tuple[str, ...]] = ()
 
 
 def _coherence(value: float) -> float:
@@ -41,15 +37,6 @@ def _distinct(levels: list[float]) -> list[float]:
     return levels
 
 
-def _key(name: str) -> str:
-    if name.lower() not in KEY_NAMES:
-        raise ValueError(
-            f"'{name}' is not a key that can be bound. Use a letter, a digit, or one of "
-            f"{', '.join(key for key in KEY_NAMES if len(key) > 1)}."
-        )
-    return name.lower()
-
-
 def _colour(name: str) -> str:
     from PIL import ImageColor
 
@@ -61,6 +48,14 @@ def _colour(name: str) -> str:
     return name
 
 
+def _label(text: str) -> str:
+    if not re.fullmatch(r"(\w|-\d)[\w .%+-]{0,59}", text):
+        raise ValueError(f"'{text}' cannot be a name. Use up to 60 letters, digits, - and _.")
+    if text.casefold() in ("na", "nan", "null", "none"):
+        raise ValueError(f"'{text}' would be read as an empty cell. Use a word such as 'absent'.")
+    return text
+
+
 def _none(value: Any) -> Any:
     return None if isinstance(value, str) and value.lower() in ("null", "none", "~") else value
 
@@ -70,6 +65,8 @@ Coherence = Annotated[
 ]
 Levels = Annotated[list[Coherence], Field(min_length=1, max_length=100), AfterValidator(_distinct)]
 Count = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
-Key = Annotated[str, AfterValidator(_key), Field(examples=list(KEY_NAMES))]
 Colour = Annotated[str, AfterValidator(_colour)]
+OneOrMore = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 OrNone = BeforeValidator(_none)
+Label = Annotated[str, AfterValidator(_label)]
+"""A name that goes into the data's cells."""

@@ -1,16 +1,16 @@
 """From a condition's name or path to a checked, self-contained `Condition`."""
 
 import re
-import shutil
 from pathlib import Path
 from typing import Any
 
 from rdm_task.common.errors import UserError
 from rdm_task.common.validation import validate
-from rdm_task.common.yaml_document import Address, Document, read_document
-from rdm_task.design import fonts
+from rdm_task.common.yaml_document import Document, read_document
+from rdm_task.design.files.attachments import check_text, find_pictures, inline_trial_files
+from rdm_task.design.files.slips import find_slips
 from rdm_task.design.schema import Condition
-from rdm_task.design.trial_file import read_trial_file
+from rdm_task.design.trial.settings import WAYS_TO_COUNT_DOTS
 
 MAX_ANCESTORS = 10
 
@@ -45,12 +45,22 @@ def load_condition(name: str | Path) -> Condition:
     UserError
         Listing every mistake found, each with its file, line and remedy.
     """
+    return examine_condition(name)[0]
+
+
+def examine_condition(name: str | Path) -> tuple[Condition, list[str]]:
+    """A design, and remarks on what it says to no effect."""
     path = find_condition(name)
     document = _with_ancestors(path, ())
     document.values.setdefault("name", re.sub(r"[^\w .-]|^\W", "_", path.stem)[:60])
-    _inline_trial_file(document)
-    _check_text(document)
-    return validate(document, Condition)
+    inline_trial_files(document)
+    find_pictures(document)
+    check_text(document)
+    condition = validate(document, Condition)
+    find_slips(condition, document)
+    if document.problems:
+        raise document.refusal()
+    return condition, list(map(str, sorted(set(document.remarks))))
 
 
 def as_condition(condition: str | Path | Condition) -> Condition:
@@ -60,12 +70,26 @@ def as_condition(condition: str | Path | Condition) -> Condition:
 def copy_condition(name: str | Path, target: Path) -> None:
     """Copy a condition file, and put the JSON Schema that it names beside the copy."""
     source = find_condition(name)
-    if target.exists():
-        raise UserError(f"{target} already exists. Choose another name.")
     target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, target)
-    if not target.with_name(SCHEMA.name).exists():
-        shutil.copyfile(SCHEMA, target.with_name(SCHEMA.name))
+    if not _copy_to_new_file(source, target):
+        raise UserError(f"{target} already exists. Choose another name.")
+    _copy_to_new_file(SCHEMA, target.with_name(SCHEMA.name))
+
+
+def _copy_to_new_file(source: Path, target: Path) -> bool:
+    """False if the name is taken, even by a broken link. A copy that fails leaves nothing."""
+    content = source.read_bytes()
+    if target.is_dir():
+        return False
+    try:
+        with target.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        return False
+    except OSError:
+        target.unlink(missing_ok=True)
+        raise
+    return True
 
 
 def _with_ancestors(path: Path, descendants: tuple[Path, ...]) -> Document:
@@ -92,59 +116,15 @@ def _with_ancestors(path: Path, descendants: tuple[Path, ...]) -> Document:
     )
 
 
-def _merge(parent: Any, child: Any) -> Any:
-    """Sections merge, unless their `kind` changes; lists and single values are replaced."""
-    if not (isinstance(parent, dict) and isinstance(child, dict)):
+def _merge(parent: Any, child: Any, name: str = "") -> Any:
+    """Sections merge, unless their `kind` changes. Lists, durations and values are replaced."""
+    if not (isinstance(parent, dict) and isinstance(child, dict)) or name.endswith("_s"):
         return child
-    if child.get("kind", parent.get("kind")) != parent.get("kind"):
+    if isinstance(kind := child.get("kind"), str) and kind != parent.get("kind"):
         return child
-    if "density_per_deg2" in child or "count" in child:  # two ways to say one thing
-        parent = {key: parent[key] for key in parent if key not in ("density_per_deg2", "count")}
-    return parent | {key: _merge(parent.get(key), value) for key, value in child.items()}
-
-
-def _beside(document: Document, address: Address, name: str) -> Path:
-    """A file that is named relative to the condition file that names it."""
-    return document.place(address).path.parent / name
-
-
-def _inline_trial_file(document: Document) -> None:
-    """Copy a trial file's rows in, so that a session's sidecar holds the whole design."""
-    schedule = document.values.get("schedule")
-    if not (isinstance(schedule, dict) and schedule.get("kind") == "file"):
-        return
-    if not isinstance(schedule.get("file"), str):
-        return
-    path = _beside(document, ("schedule", "file"), schedule["file"])
-    try:
-        if not path.is_file():
-            raise UserError(f"there is no file {path}. Put it beside the condition file.")
-        slots, problems = read_trial_file(path)
-    except UserError as error:
-        document.complain(("schedule", "file"), str(error))
-        return
-    document.problems += problems
-    if slots and not {"coherences", "directions"} & set(schedule):
-        del schedule["file"]
-        coherences, directions = map(list, zip(*slots, strict=True))
-        schedule.update(kind="explicit", coherences=coherences, directions=directions)
-
-
-def _check_text(document: Document) -> None:
-    text = document.values.get("text")
-    if not isinstance(text, dict) or not isinstance(text.get("font", ""), str):
-        return
-    if text.get("font"):
-        text["font"] = str(_beside(document, ("text", "font"), text["font"]).resolve())
-    font = fonts.font_path(text.get("font", ""))
-    try:
-        fonts.covered(font)
-    except ValueError as error:
-        document.complain(("text", "font"), str(error))
-        return
-    for name, value in text.items():
-        pages = value if isinstance(value, list) else [value]
-        pages = list(value.values()) if isinstance(value, dict) else pages
-        for page, sentence in enumerate(pages if name != "font" else []):
-            if isinstance(sentence, str) and (problem := fonts.drawing_problem(sentence, font)):
-                document.complain(("text", name, page), problem)
+    if name == "dots" and child.keys() & set(WAYS_TO_COUNT_DOTS):
+        parent = {key: parent[key] for key in parent if key not in WAYS_TO_COUNT_DOTS}
+    merged = parent | {key: _merge(parent.get(key), value, key) for key, value in child.items()}
+    if name == "factors":  # null takes an inherited factor away
+        return {key: levels for key, levels in merged.items() if levels != "null"}
+    return merged

@@ -1,11 +1,14 @@
 """The `scoring` section: each scheme's numbers, and what it makes of an answer."""
 
 import math
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import Field
 
-from rdm_task.design.fields import Section
+from rdm_task.design.fields import OrNone, Section, Side
+
+Outcome = Literal["correct", "wrong", "missed", "too_slow", "too_fast", "bought"]
+Amount = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 
 
 class Standing(NamedTuple):
@@ -17,10 +20,42 @@ class Standing(NamedTuple):
     run: int = 0
     """Correct answers in a row: the streak, or the progress of the bar."""
     boosts: int = 0
+    trial: int = 1
+    """The number of the coming trial, as the participant is told it."""
+
+
+class Bar(NamedTuple):
+    """A bar of segments, of which the first so many are lit."""
+
+    segments: int
+    lit: int
 
 
 class Scheme(Section):
     """What every scoring scheme can do."""
+
+    scored: ClassVar[bool] = True
+    has_boosts: ClassVar[bool] = False
+    outgrows_spreadsheets: ClassVar[bool] = False
+    rules_page: ClassVar[str | None] = None
+    """The sentence of `text` that explains the scheme."""
+    status_line: ClassVar[str | None] = None
+    """The sentence of `text` that stands under the start prompt."""
+    sentences: ClassVar[tuple[str, ...]] = ("score",)
+    """The sentences of `text` that are shown only because of the scheme."""
+
+    def judged(
+        self, before: Standing, outcome: Outcome, direction: Side, correct: bool
+    ) -> Standing:
+        """The standing after one more trial, for a scheme that needs to know all about it."""
+        return self.after(before, correct, outcome == "bought")
+
+    def bar(self, standing: Standing) -> Bar | None:
+        return None
+
+    def placeholders(self) -> dict[str, int]:
+        """The scheme's numbers, by the names that sentences know them by."""
+        return {}
 
     def after(self, before: Standing, correct: bool, boosted: bool = False) -> Standing:
         """The standing after one more trial."""
@@ -36,6 +71,39 @@ class NoScoring(Scheme):
 
     kind: Literal["none"]
 
+    scored: ClassVar = False
+    sentences: ClassVar = ()
+
+
+class Points(Scheme):
+    """Fixed points for each outcome, which may be losses. Parts and levels can change them."""
+
+    kind: Literal["points"]
+    correct: Amount = 1
+    """For a correct answer."""
+    correct_left: Annotated[Amount | None, OrNone] = None
+    """For a correct `left`; null is as for any correct answer."""
+    correct_right: Annotated[Amount | None, OrNone] = None
+    """For a correct `right`; null is as for any correct answer."""
+    wrong: Amount = 0
+    """For an error."""
+    missed: Amount = 0
+    """For a missed deadline."""
+    too_slow: Amount = 0
+    """For an answer after `timing.too_slow_s`, right or wrong."""
+    too_fast: Amount = 0
+    """For an answer before `timing.too_fast_s`, right or wrong."""
+
+    def judged(
+        self, before: Standing, outcome: Outcome, direction: Side, correct: bool
+    ) -> Standing:
+        by_side = self.correct_left if direction == "left" else self.correct_right
+        points = by_side if outcome == "correct" and by_side is not None else getattr(self, outcome)
+        return Standing(before.score + points, points, before.run + 1 if correct else 0)
+
+    def placeholders(self) -> dict[str, int]:
+        return {"correct_points": self.correct, "wrong_points": self.wrong}
+
 
 class Streak(Scheme):
     """Experiment 1: points grow with a streak, and an error resets them."""
@@ -47,6 +115,14 @@ class Streak(Scheme):
     """Correct answers in a row before the points are multiplied."""
     factor: int = Field(2, ge=1, le=100)
     """What they are multiplied by."""
+
+    outgrows_spreadsheets: ClassVar = True
+    rules_page: ClassVar = "streak_rules"
+    status_line: ClassVar = "streak"
+    sentences: ClassVar = ("score", "streak_rules", "streak")
+
+    def placeholders(self) -> dict[str, int]:
+        return {"base_points": self.points, "run_length": self.run_length, "factor": self.factor}
 
     def after(self, before: Standing, correct: bool, boosted: bool = False) -> Standing:
         if not correct:
@@ -69,6 +145,17 @@ class Boost(Scheme):
     max_held: int = Field(1, ge=1, le=1000)
     """Full bars that can be held at once."""
 
+    has_boosts: ClassVar = True
+    rules_page: ClassVar = "boost_rules"
+    sentences: ClassVar = ("score", "boost_rules", "bar_filling", "bar_full", "bought")
+
+    def placeholders(self) -> dict[str, int]:
+        return {"base_points": self.points, "run_length": self.run_length}
+
+    def bar(self, standing: Standing) -> Bar:
+        no_room = standing.boosts == self.max_held
+        return Bar(self.run_length, self.run_length if no_room else standing.run)
+
     def after(self, before: Standing, correct: bool, boosted: bool = False) -> Standing:
         points = self.points if correct else 0
         run, boosts = before.run, before.boosts
@@ -80,4 +167,4 @@ class Boost(Scheme):
         return Standing(before.score + points, points, run, boosts)
 
 
-Scoring = Annotated[Streak | Boost | NoScoring, Field(discriminator="kind")]
+Scoring = Annotated[Streak | Boost | Points | NoScoring, Field(discriminator="kind")]

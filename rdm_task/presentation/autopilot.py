@@ -2,64 +2,101 @@
 
 import math
 import random
+from collections.abc import Sequence
 
 from rdm_task.design import Condition
-from rdm_task.design.schedule import Trial, make_schedule
+from rdm_task.design.plan.parts import Trigger
 from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.timing import Phase
 from rdm_task.presentation.display import Event
+from rdm_task.presentation.listeners import Listener, Stamp
 from rdm_task.presentation.live import LiveStage
 from rdm_task.presentation.refresh import Frames
 from rdm_task.rig.settings import Rig
-from rdm_task.session.flow import Answer
-from rdm_task.stimulus.dots import DotPath
+from rdm_task.session.trial import Trial
 
-
-def _hurried(condition: Condition) -> Condition:
-    """The same design with its pauses cut short."""
-    timing = condition.timing.model_copy(update={"fixation_s": 0, "feedback_s": 0.01, "page_s": 0})
-    return condition.model_copy(update={"timing": timing})
+_HURRIED_S = {"cue": 0.02, "fixation": 0.0, "feedback": 0.01, "penalty": 0.0, "gap": 0.0}
+_EASY_COHERENCE = 0.5  # where a staircase leaves the easiest level unknown
 
 
 class Autopilot(LiveStage):
     """Taps the key that each screen wants until the screen takes it. Escape still pauses."""
 
-    def __init__(self, condition: Condition, rig: Rig, frames: Frames, seed: int) -> None:
-        super().__init__(_hurried(condition), rig, frames)
+    def __init__(
+        self,
+        condition: Condition,
+        rig: Rig,
+        frames: Frames,
+        seed: int,
+        listeners: Sequence[Listener] = (),
+    ) -> None:
+        super().__init__(condition, rig, frames, [*listeners, self])
+        self.page_s, self._skipped_s = 0.0, 0.0
         self._random = random.Random(seed)
-        trials = make_schedule(condition, seed)
-        self._easiest = max(trial.coherence for trial in trials if not trial.practice) or 1
         self._key, self._delay_s, self._due_s = "", math.inf, math.inf
         self._escaped = False
+
+    def now(self) -> float:
+        """With the time that hurrying saved, so that timed parts end as they would for a person."""
+        return super().now() + self._skipped_s
+
+    def paced(self, phases: list[Phase]) -> list[Phase]:
+        hurried = []
+        for name, duration_s in phases:
+            if duration_s and name in _HURRIED_S:
+                self._skipped_s += max(duration_s - _HURRIED_S[name], 0)
+                duration_s = min(duration_s, _HURRIED_S[name])
+            hurried.append(Phase(name, duration_s))
+        return hurried
+
+    def fill_out(self, trial: Trial, trial_s: float, began_s: float) -> None:
+        self._skipped_s += max(trial_s - trial.lead_s - (self.display.now() - began_s), 0)
 
     def page(self, sentence: str, standing: Standing, minimum_s: float = 0) -> None:
         self._tap(self.keys.next, 0.15)
         super().page(sentence, standing)
+
+    def wait_for_trigger(self, trigger: Trigger, standing: Standing) -> float:
+        self._tap(trigger.key, 0.05)
+        return super().wait_for_trigger(trigger, standing)
 
     def ready(self, trial: Trial, standing: Standing, can_boost: bool) -> bool:
         buys = can_boost and self._random.random() < 0.3
         self._tap(self.keys.boost if buys else self.keys.next, 0)
         return super().ready(trial, standing, can_boost)
 
-    def present(self, path: DotPath) -> Answer:
-        difficulty = max(1 - path.coherence / self._easiest, 0)
-        errs = self._random.random() < 0.45 * difficulty
-        key = self.keys.right if (path.direction == "right") != errs else self.keys.left
-        self._tap(key, 0.045 + 0.03 * difficulty + 0.02 * self._random.lognormvariate(-0.5, 0.7))
-        return super().present(path)
-
     def pause(self, standing: Standing) -> None:
         # A person asked for this pause, unless the machine merely stalled.
         self._tap(self.keys.next, math.inf if self._escaped else 1.0)
         super().pause(standing)
 
+    def hear(self, stamp: Stamp) -> None:
+        if stamp.trial and stamp.name == "motion":
+            self._answer(stamp.trial)
+        elif stamp.trial and stamp.trial.settings.rating and stamp.name == "rating":
+            self._tap(self._random.choice(stamp.trial.settings.rating.keys), 0.03)
+
+    def fault(self) -> None:
+        return None
+
     def events(self) -> list[Event]:
-        events = super().events()
+        events, now_s = super().events(), self.display.now()
         self._escaped |= any(event.key == "escape" for event in events)
-        if self.now() >= self._due_s:
-            events.append(Event(self._due_s if self._delay_s else self.now(), "key", self._key))
-            self._due_s = self.now() + self._delay_s
+        if now_s >= self._due_s:
+            events.append(Event(self._due_s if self._delay_s else now_s, "key", self._key))
+            self._due_s = now_s + self._delay_s
         return events
 
+    def _answer(self, trial: Trial) -> None:
+        stretch, keys = trial.slot.part, trial.settings.keys
+        is_adaptive = stretch.part.staircase or stretch.part.own_levels
+        easiest = _EASY_COHERENCE if is_adaptive else stretch.order.every_coherence[-1] or 1
+        difficulty = max(1 - trial.coherence / easiest, 0)
+        errs = self._random.random() < 0.45 * difficulty
+        delay_s = 0.045 + 0.03 * difficulty + 0.02 * self._random.lognormvariate(-0.5, 0.7)
+        self._tap(keys.right if (trial.direction == "right") != errs else keys.left, delay_s)
+        self._due_s += trial.wait_s + (trial.settings.timing.too_fast_s or 0)
+
     def _tap(self, key: str, delay_s: float) -> None:
-        self._key, self._delay_s, self._due_s = key, delay_s, self.now() + delay_s
+        self._key, self._delay_s, self._due_s = key, delay_s, self.display.now() + delay_s
         self._escaped = False

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, Protocol
 
-import numpy as np
+from rdm_task.stimulus.dots import DotFrame
 
 
 class Label(NamedTuple):
@@ -24,9 +24,36 @@ class Box(NamedTuple):
     width: float
     height: float
     rounded: bool = False
+    clickable: bool = False
+    """Whether a click on it does something, for which the pointer must show."""
 
 
-Scene = tuple[Label | Box, ...]
+class Disc(NamedTuple):
+    colour: str
+    diameter: float
+    x: float = 0
+    y: float = 0
+
+
+class Arrow(NamedTuple):
+    colour: str
+    length: float
+    heading_deg: float
+    """Anticlockwise from rightward."""
+    two_heads: bool = False
+    x: float = 0
+    y: float = 0
+
+
+class Picture(NamedTuple):
+    file: str
+    height: float
+    x: float = 0
+    y: float = 0
+
+
+Element = Label | Box | Disc | Arrow | Picture
+Scene = tuple[Element, ...]
 
 
 class Event(NamedTuple):
@@ -51,8 +78,11 @@ class Display(Protocol):
     def prepare(self, scene: Scene) -> None:
         """Do the slow work, such as laying out text, for what the next flips will show."""
 
-    def flip(self, dots_deg: np.ndarray | None = None) -> float:
+    def flip(self, dots: DotFrame | None = None) -> float:
         """Draw the scene and any dots, and return the time at which they appeared."""
+
+    def step_aside(self, aside: bool) -> None:
+        """Get out of the way of other programs, or come back."""
 
     def events(self) -> list[Event]:
         """What happened since the last call, in order."""

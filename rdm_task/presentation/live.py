@@ -1,133 +1,162 @@
 """The stage that a person sits at: screens on a display, answered with keys."""
 
 import gc
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 
-from rdm_task.data.record import Record
 from rdm_task.design import Condition
-from rdm_task.design.orders import Side
-from rdm_task.design.schedule import Trial
+from rdm_task.design.plan.parts import Trigger
 from rdm_task.design.scoring import Standing
-from rdm_task.presentation.display import Event, Scene
-from rdm_task.presentation.frame_loop import Stimulus
+from rdm_task.design.trial.timing import Phase
+from rdm_task.presentation.display import Event
+from rdm_task.presentation.listeners import Listener, Stamp
+from rdm_task.presentation.phases import Showing
+from rdm_task.presentation.player import Player
 from rdm_task.presentation.refresh import Frames
-from rdm_task.presentation.screens import Screens, on_bar, photodiode_patch
+from rdm_task.presentation.screens import Screens, on_bar
 from rdm_task.rig.settings import Rig
-from rdm_task.session.flow import Answer, Interrupted, Stopped
-from rdm_task.stimulus.dots import DotPath
+from rdm_task.session.course import Result
+from rdm_task.session.flow import Interrupted, Stopped
+from rdm_task.session.trial import Answer, Trial
 
 RETRY_SAVE_S = 1.0
+# While saving fails, the message and the desktop take turns: the remedy needs the desktop, and
+# giving up needs our window.
+TRIES_IN_VIEW, TRIES_ASIDE = 6, 20
 
 
 class LiveStage:
-    def __init__(self, condition: Condition, rig: Rig, frames: Frames) -> None:
-        self.rig, self.frames, self.display = rig, frames, frames.display
-        self.keys, self.timing = condition.keys, condition.timing
-        self.screens = Screens(condition)
-        self._unread: list[Event] = []
+    def __init__(
+        self, condition: Condition, rig: Rig, frames: Frames, listeners: Sequence[Listener] = ()
+    ) -> None:
+        self.display, self.keys, self.page_s = (
+            frames.display,
+            condition.keys,
+            condition.timing.page_s,
+        )
+        self.player = Player(frames, rig, listeners, self.events)
+        _, height_px = self.display.size_px
+        self.screens = Screens(condition, self.display.px_per_deg / height_px)
+        self._standing, self._block = Standing(), -1
+        self._showing: Showing | None = None
+        self._fault, self._failed_saves = "", 0
         self.display.events()  # a window loses and regains the focus as it opens
 
     def now(self) -> float:
         return self.display.now()
 
+    def events(self) -> list[Event]:
+        return self.display.events()
+
+    def paced(self, phases: list[Phase]) -> list[Phase]:
+        """The phases as this stage runs them."""
+        return phases
+
     def page(self, sentence: str, standing: Standing, minimum_s: float = 0) -> None:
-        self._hold(self.screens.page(sentence, standing, False), minimum_s)
-        scene = self.screens.page(sentence, standing, True)
-        self._wait(scene, lambda event: event.key == self.keys.next, self.timing.page_s)
+        if minimum_s:
+            self.player.show("page", self.screens.page(sentence, standing, passable=False))
+            self.player.keep(minimum_s)
+        scene = self.screens.page(sentence, standing, passable=True)
+        shown_s = self.player.show("" if minimum_s else "page", scene)
+        self.player.wait(lambda event: event.key == self.keys.next, shown_s + self.page_s)
+
+    def wait_for_trigger(self, trigger: Trigger, standing: Standing) -> float:
+        self.player.trigger_key = trigger.key
+        shown_s = self.player.show("page", self.screens.waiting(standing))
+        for _ in range(trigger.pulses):
+            pulse = self.player.wait(lambda event: event.key == trigger.key, shown_s)
+        assert pulse
+        return pulse.time_s
+
+    def pulses(self) -> list[float]:
+        self.player.listen()
+        times_s, self.player.pulses_s = self.player.pulses_s, []
+        return times_s
 
     def ready(self, trial: Trial, standing: Standing, can_boost: bool) -> bool:
         def buys(event: Event) -> bool:
             clicked = event.kind == "click" and on_bar(event.place)
             return can_boost and (clicked or event.key == self.keys.boost)
 
+        self._standing, self._showing = standing, None
+        self._check_listeners()
+        if trial.block != self._block:
+            self._block = trial.block
+            self.player.announce(Stamp("block", self.display.now(), trial))
         gc.collect()  # now, so that none is due during the trial
-        scene = self.screens.ready(trial, standing)
-        return buys(self._wait(scene, lambda event: event.key == self.keys.next or buys(event)))
+        if "start" not in trial.settings.own_phases:
+            return False
+        shown_s = self.player.show("start", self.screens.ready(trial, standing, can_boost), trial)
+        event = self.player.wait(lambda event: event.key == self.keys.next or buys(event), shown_s)
+        return event is not None and buys(event)
 
-    def present(self, path: DotPath) -> Answer:
-        sides: dict[str, Side] = {self.keys.left: "left", self.keys.right: "right"}
-        deadline_s = self.timing.deadline_s or math.inf
-        self._hold(self.screens.fixation(), self.timing.fixation_s)
-        self._prepare((), lit=True)
-        press = None
-        with Stimulus(self.frames, path) as stimulus:
-            for flip_s in stimulus:
-                press = self._first(lambda event: event.key in sides, stimulus.onset_s)
-                if press or flip_s - stimulus.onset_s >= deadline_s:
-                    break
-        if stimulus.stalled:
+    def present(self, trial: Trial) -> Answer:
+        self._showing = Showing(self.player, self.screens, trial, self._standing)
+        return self._showing.run(self.paced(trial.phases))
+
+    def feedback(self, trial: Trial, result: Result) -> None:
+        was_aside = self._come_back()
+        if self._showing and self._showing.put_off:
+            raise self._showing.put_off
+        if was_aside:
             raise Interrupted
-        # Blank the screen, so that the dots do not stand frozen while the row is saved.
-        self._prepare(())
-        self.frames.flip()
-        answer = Answer(
-            None, None, stimulus.onset_s, stimulus.intervals_s, stimulus.shown, stimulus.dropped
-        )
-        if press and press.time_s - stimulus.onset_s <= deadline_s:
-            return answer._replace(response=sides[press.key], rt_s=press.time_s - stimulus.onset_s)
-        return answer
+        for name, duration_s in self.paced(result.closing):
+            if duration_s and self.player.refreshes(duration_s):
+                is_feedback = name == "feedback"
+                scene = self.screens.feedback(trial, result) if is_feedback else ()
+                self.player.show(name, scene, trial, result.outcome if is_feedback else "")
+                self.player.keep(duration_s)
+        if self._showing and (trial_s := trial.settings.timing.trial_s):
+            self.fill_out(trial, trial_s, self._showing.first_flip_s)
 
-    def feedback(self, record: Record, standing: Standing) -> None:
-        if scene := self.screens.feedback(record, standing):
-            self._hold(scene, self.timing.feedback_s)
+    def fill_out(self, trial: Trial, trial_s: float, began_s: float) -> None:
+        """Lengthen the gap, or add one, until the trial has lasted its time."""
+        if not trial.lengths_s["gap"]:
+            self.player.show("gap", (), trial)
+        self.player.keep(trial_s, began_s)
 
     def pause(self, standing: Standing) -> None:
-        scene = self.screens.message(self.screens.text.paused, standing)
+        scene, self._fault = self.screens.paused(standing, self._fault), ""
+        choices = (self.keys.next, self.keys.quit)
         while True:
             with suppress(Interrupted):
-                choice = self._wait(scene, lambda e: e.key in (self.keys.next, self.keys.quit))
+                shown_s = self.player.show("pause", scene)
+                choice = self.player.wait(lambda event: event.key in choices, shown_s)
                 break
-        if choice.key == self.keys.quit:
+        self.player.shown_s.clear()  # of a void trial
+        if choice and choice.key == self.keys.quit:
             raise Stopped
 
     def cannot_save(self, cause: str, standing: Standing) -> None:
-        detail = f"{cause}\nThe session goes on by itself once the trial is saved."
+        aside = self._failed_saves % (TRIES_IN_VIEW + TRIES_ASIDE) >= TRIES_IN_VIEW
+        name, self._failed_saves = (
+            "" if self._failed_saves else "cannot_save",
+            self._failed_saves + 1,
+        )
+        self.display.step_aside(aside)
         try:
-            self._hold(
-                self.screens.message(self.screens.text.cannot_save, standing, detail), RETRY_SAVE_S
-            )
+            self.player.show(name, self.screens.cannot_save(cause, standing))
+            self.player.keep(RETRY_SAVE_S)
+            self.player.finish()
         except Interrupted:
+            self._come_back()
             self.pause(standing)
 
     def close(self, standing: Standing) -> None:
         """The last screen. The data is complete, so any way out of it will do."""
+        self._come_back()
         with suppress(Interrupted, Stopped):
-            self.page(self.screens.closing(), standing)
+            self.page(self.screens.closing(standing), standing)
 
-    def events(self) -> list[Event]:
-        return self.display.events()
+    def _come_back(self) -> bool:
+        """Return whether the window has been out of the way since the last save."""
+        was_aside, self._failed_saves = self._failed_saves > TRIES_IN_VIEW, 0
+        if was_aside:
+            self.display.step_aside(False)
+        return was_aside
 
-    def _prepare(self, scene: Scene, lit: bool = False) -> None:
-        width, height = self.display.size_px
-        self.display.prepare(scene + photodiode_patch(self.rig, width / height, lit))
-
-    def _hold(self, scene: Scene, duration_s: float) -> None:
-        """Show a scene for a whole number of refreshes."""
-        if refreshes := round(duration_s * self.frames.hz):
-            self._prepare(scene)
-            last_flip_s = self.frames.flip() + (refreshes - 1.5) / self.frames.hz
-            self._first(lambda event: False, math.inf)
-            while refreshes > 1 and self.frames.flip() < last_flip_s:
-                self._first(lambda event: False, math.inf)
-
-    def _wait(self, scene: Scene, accepts: Callable[[Event], bool], deaf_s: float = 0) -> Event:
-        self._prepare(scene)
-        from_s = self.frames.flip() + deaf_s
-        while not (event := self._first(accepts, from_s)):
-            self.frames.flip()
-        return event
-
-    def _first(self, accepts: Callable[[Event], bool], from_s: float) -> Event | None:
-        """The first accepted event after a time. What came after it waits for the next screen."""
-        self._unread += self.events()
-        while self._unread:
-            event = self._unread.pop(0)
-            if event.kind == "stop":
-                raise Stopped
-            if event.kind == "away" or event.key == "escape":
-                raise Interrupted
-            if event.time_s > from_s and accepts(event):
-                return event
-        return None
+    def _check_listeners(self) -> None:
+        if faults := [fault for listener in self.player.listeners if (fault := listener.fault())]:
+            self.player.finish()
+            self._fault = "\n".join(faults)
+            raise Interrupted

@@ -1,22 +1,29 @@
-"""Turn labels and boxes into pictures, with the very font that `check` examined."""
+"""Turn a scene's elements into pictures, with the very font that `check` examined."""
 
 import re
 from functools import lru_cache
 from pathlib import Path
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from rdm_task.presentation.display import Box, Label
+from rdm_task.presentation.display import Arrow, Box, Disc, Element, Label, Picture
 
 _LINE_HEIGHT = 1.45
 
 
-def paint(element: Label | Box, screen_height_px: int, font: Path) -> Image.Image:
+def paint(element: Element, screen_height_px: int, font: Path) -> Image.Image:
     """An RGBA picture with even sides, so that its pixels fall on the screen's."""
-    if isinstance(element, Label):
-        mask = _label_mask(element, screen_height_px, font)
-    else:
-        mask = _box_mask(element, screen_height_px)
+    match element:
+        case Picture():
+            return _resized(element, screen_height_px)
+        case Label():
+            mask = _label_mask(element, screen_height_px, font)
+        case Box():
+            mask = _box_mask(element, screen_height_px)
+        case Disc():
+            mask = _disc_mask(element, screen_height_px)
+        case Arrow():
+            mask = _arrow_mask(element, screen_height_px)
     picture = Image.new("RGBA", mask.size, element.colour)
     picture.putalpha(mask)
     return picture
@@ -32,6 +39,32 @@ def _box_mask(box: Box, scale: int) -> Image.Image:
     radius = min(width, height) if box.rounded else 0
     ImageDraw.Draw(fine).rounded_rectangle((0, 0, 4 * width - 1, 4 * height - 1), radius, fill=255)
     return fine.reduce(4)
+
+
+def _disc_mask(disc: Disc, scale: int) -> Image.Image:
+    side = 4 * _even(disc.diameter * scale)
+    fine = Image.new("L", (side, side))
+    ImageDraw.Draw(fine).ellipse((0, 0, side - 1, side - 1), fill=255)
+    return fine.reduce(4)
+
+
+def _arrow_mask(arrow: Arrow, scale: int) -> Image.Image:
+    side = 4 * _even(arrow.length * scale)
+    # The upper outline of an arrow that points right, in shares of its length.
+    head = [(0.68, 0.44), (0.68, 0.28), (0.98, 0.5)]
+    tail = [(1 - x, y) for x, y in reversed(head)] if arrow.two_heads else [(0.02, 0.44)]
+    upper = tail + head
+    outline = upper + [(x, 1 - y) for x, y in reversed(upper)]
+    fine = Image.new("L", (side, side))
+    ImageDraw.Draw(fine).polygon([(x * side, y * side) for x, y in outline], fill=255)
+    return fine.rotate(arrow.heading_deg).reduce(4)
+
+
+def _resized(picture: Picture, scale: int) -> Image.Image:
+    with Image.open(picture.file) as opened:
+        upright = ImageOps.exif_transpose(opened).convert("RGBA")
+    height = picture.height * scale
+    return upright.resize((_even(height * upright.width / upright.height), _even(height)))
 
 
 def _label_mask(label: Label, scale: int, font_file: Path) -> Image.Image:

@@ -1,127 +1,164 @@
 """What each screen shows."""
 
-from rdm_task.data.record import Record
 from rdm_task.design import Condition
-from rdm_task.design.schedule import Trial
-from rdm_task.design.scoring import Boost, Standing
-from rdm_task.design.text import fill
-from rdm_task.presentation.display import Box, Label, Scene
-from rdm_task.rig.settings import Rig
+from rdm_task.design.scoring import Bar, Standing
+from rdm_task.design.trial.settings import TrialSettings
+from rdm_task.design.trial.wording import name_of_key, say
+from rdm_task.presentation.display import Arrow, Box, Disc, Label, Picture, Scene
+from rdm_task.session.course import Result
+from rdm_task.session.trial import Trial
 
 BAR = Box("", x=0, y=-0.26, width=0.45, height=0.045)
-_KEY_SIGNS = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
-_PATCH = 0.08
+_WHILE_DECIDING = ("motion", "delay", "response")
 
 
 def on_bar(place: tuple[float, float]) -> bool:
-    return abs(place[0] - BAR.x) <= BAR.width / 2 and abs(place[1] - BAR.y) <= BAR.height
-
-
-def photodiode_patch(rig: Rig, aspect: float, lit: bool) -> Scene:
-    if rig.photodiode == "off":
-        return ()
-    x = (aspect - _PATCH) / 2 * (1 if "right" in rig.photodiode else -1)
-    y = (1 - _PATCH) / 2 * (1 if "top" in rig.photodiode else -1)
-    return (Box("white" if lit else "black", x, y, _PATCH, _PATCH),)
+    x, y = place
+    return abs(x - BAR.x) <= BAR.width / 2 and abs(y - BAR.y) <= BAR.height
 
 
 class Screens:
-    def __init__(self, condition: Condition) -> None:
-        self.condition = condition
+    def __init__(self, condition: Condition, heights_per_deg: float) -> None:
+        self.condition, self.n_counted = condition, condition.n_counted
         self.text, self.colours = condition.text, condition.colours
-        self.shows_score = condition.feedback and condition.scoring.kind != "none"
+        self._heights_per_deg = heights_per_deg
 
-    def say(self, sentence: str, standing: Standing, trial: int = 0) -> str:
-        keys, scoring = self.condition.keys, self.condition.scoring
-        # A font of the lab's own may have no arrows.
-        signs = ({} if self.text.font else _KEY_SIGNS) | self.text.key_names
-        values = {
-            f"{'continue' if use == 'next' else use}_key": signs.get(key, key.upper())
-            for use, key in keys
-        }
-        numbers = {
-            "trials": self.condition.schedule.n_trials,
-            "trial": trial - self.condition.practice.trials,
-            "base_points": getattr(scoring, "points", 0),
-            "run_length": getattr(scoring, "run_length", 0),
-            "factor": getattr(scoring, "factor", 1),
-            "points": standing.points,
-            "score": standing.score,
-            "streak": standing.run,
-            "boosts": standing.boosts,
-        }
-        return fill(sentence, values | {name: str(value) for name, value in numbers.items()})
+    def say(self, sentence: str, standing: Standing, settings: TrialSettings | None = None) -> str:
+        return say(sentence, settings or self.condition, standing, self.n_counted)
 
-    def message(self, sentence: str, standing: Standing, detail: str = "") -> Scene:
+    def page(self, filled: str, standing: Standing, passable: bool) -> Scene:
+        return self._message(filled, self.say(self.text.next_page, standing) if passable else "")
+
+    def waiting(self, standing: Standing) -> Scene:
+        return self._message(self.say(self.text.waiting, standing), "")
+
+    def paused(self, standing: Standing, cause: str) -> Scene:
+        return self._message(self.say(self.text.paused, standing), cause)
+
+    def cannot_save(self, cause: str, standing: Standing) -> Scene:
+        detail = f"{cause}\nThis window makes way shortly, and returns once the trial is saved."
+        return self._message(self.say(self.text.cannot_save, standing), detail)
+
+    def closing(self, standing: Standing) -> str:
+        score = f"\n\n{self.text.score}" if self.condition.scoring.scored else ""
+        return self.say(self.text.closing + score, standing)
+
+    def ready(self, trial: Trial, standing: Standing, can_boost: bool) -> Scene:
+        settings = trial.settings
+        heading = self.text.practice if trial.practice else self.text.progress
+        scene = (
+            Label(self.say(heading, standing, settings), self.colours.faint, 0.42, size=0.028),
+            Label(self.say(settings.text.ready, standing, settings), self.colours.text, y=0),
+        )
+        return scene if trial.practice else scene + self._standing(settings, standing, can_boost)
+
+    def phase(self, name: str, trial: Trial, standing: Standing) -> Scene:
+        """What a phase before the feedback shows, apart from any dots."""
+        settings = trial.settings
+        cue, scene = settings.cue, Scene()
+        if cue and (name == "cue" or (cue.stays and name in ("fixation", *_WHILE_DECIDING))):
+            scene += self._cue(settings, standing)
+        if name == "fixation" or (settings.fixation.stays and name in ("motion", "delay")):
+            scene += _fixation(settings)
+        if name == "response":
+            prompt = self.say(settings.text.respond, standing, settings)
+            scene += (Label(prompt, self.colours.text, y=0),)
+        return scene + (self._rating(settings, standing) if name == "rating" else ())
+
+    def feedback(self, trial: Trial, result: Result) -> Scene:
+        settings, standing = trial.settings, result.standing._replace(trial=result.before.trial)
+        text, colours = settings.text, settings.colours
+        sentence, colour = {
+            "bought": (text.bought, colours.boost),
+            "missed": (text.too_slow, colours.wrong),
+            "too_slow": (text.too_slow, colours.wrong),
+            "too_fast": (text.too_fast, colours.wrong),
+            "correct": (text.correct, colours.correct),
+            "wrong": (text.wrong, colours.wrong),
+        }[result.outcome]
+        scene: Scene = (Label(self.say(sentence, standing, settings), colour, 0.03, size=0.06),)
+        if settings.feedback and standing.points:
+            earned = self.say(text.points if standing.points > 0 else text.loss, standing, settings)
+            scene += (Label(earned, colour, y=-0.05, height=0.08),)
+        return scene if trial.practice else scene + self._standing(settings, standing, False)
+
+    def _message(self, sentence: str, detail: str) -> Scene:
         return (
-            Label(self.say(sentence, standing), self.colours.text, y=0.04),
+            Label(sentence, self.colours.text, y=0.04),
             Label(detail, self.colours.faint, y=-0.38, size=0.028, height=0.2),
         )
 
-    def page(self, sentence: str, standing: Standing, passable: bool) -> Scene:
-        hint = self.say(self.text.next_page, standing) if passable else ""
-        return self.message(sentence, standing, hint)
+    def _cue(self, settings: TrialSettings, standing: Standing) -> Scene:
+        cue, dots, scene = settings.cue, settings.dots, Scene()
+        assert cue
+        colour, y = cue.colour or self.colours.text, 0.0
+        if cue.stays:
+            _, field_height_deg = dots.field_size_deg
+            field_top = (dots.centre_y_deg + field_height_deg / 2) * self._heights_per_deg
+            y = min(field_top + cue.height, 0.5 - cue.height / 2)
+        if cue.arrow:
+            heading_deg = dots.heading_deg(cue.arrow)
+            scene += (Arrow(colour, 1.5 * cue.height, heading_deg, cue.arrow == "both", y=y),)
+        if cue.picture:
+            scene += (Picture(cue.picture, cue.height, y=y),)
+        words = self.say(cue.text, standing, settings)
+        if scene:
+            return (*scene, Label(words, colour, y + cue.height / 2 + 0.05))
+        return (Label(words, colour, y, size=0.75 * cue.height),)
 
-    def closing(self) -> str:
-        scored = self.condition.scoring.kind != "none"
-        return self.text.closing + (f"\n\n{self.text.score}" if scored else "")
+    def _rating(self, settings: TrialSettings, standing: Standing) -> Scene:
+        scale = settings.rating
+        assert scale
+        count, labels = len(scale.keys), scale.labels or ["", ""]
+        if len(labels) < count:
+            labels = [labels[0], *[""] * (count - 2), labels[-1]]
+        step = min(0.2, 1.15 / count)
+        scene = [Label(self.say(scale.prompt, standing, settings), self.colours.text, 0.12)]
+        for place, (key, label) in enumerate(zip(scale.keys, labels, strict=True)):
+            x, words = (place - (count - 1) / 2) * step, self.say(label, standing, settings)
+            width = 0.9 * step if len(scale.labels) == count else 0.2
+            scene += [
+                Label(name_of_key(key, settings), self.colours.text, 0, x, 0.05, step, 0.08),
+                Label(words, self.colours.faint, -0.08, x, 0.028, width, 0.09),
+            ]
+        return tuple(scene)
 
-    def ready(self, trial: Trial, standing: Standing) -> Scene:
-        heading = self.text.practice if trial.practice else self.text.progress
-        scene = (
-            Label(self.say(heading, standing, trial.number), self.colours.faint, 0.42, size=0.028),
-            Label(self.say(self.text.ready, standing, trial.number), self.colours.text, y=0),
-        )
-        return scene if trial.practice else scene + self._standing(standing)
-
-    def fixation(self) -> Scene:
-        colour = self.colours.dots
-        return (Box(colour, 0, 0, 0.03, 0.003), Box(colour, 0, 0, 0.003, 0.03))
-
-    def feedback(self, record: Record, standing: Standing) -> Scene:
-        """Empty where there is nothing to say."""
-        if record.boosted:
-            sentence, colour = self.text.bought, self.colours.boost
-        elif record.timed_out:
-            sentence, colour = self.text.too_slow, self.colours.wrong
-        elif not (self.condition.feedback or record.practice):
-            return ()
-        elif record.correct:
-            sentence, colour = self.text.correct, self.colours.correct
-        else:
-            sentence, colour = self.text.wrong, self.colours.wrong
-        scene: Scene = (Label(self.say(sentence, standing, record.trial), colour, 0.03, size=0.06),)
-        if self.shows_score and record.points:
-            scene += (Label(self.say(self.text.points, standing), colour, y=-0.05, height=0.08),)
-        return scene if record.practice else scene + self._standing(standing)
-
-    def _standing(self, standing: Standing) -> Scene:
-        scoring, scene = self.condition.scoring, []
-        if self.shows_score:
+    def _standing(self, settings: TrialSettings, standing: Standing, can_boost: bool) -> Scene:
+        scoring, scene = settings.scoring, []
+        if settings.feedback and scoring.scored:
             scene.append(self._small(self.text.score, standing, self.colours.text, 0.37))
-        if self.shows_score and scoring.kind == "streak":
-            scene.append(self._small(self.text.streak, standing, self.colours.faint, BAR.y))
-        return (*scene, *(self._bar(scoring, standing) if scoring.kind == "boost" else ()))
+        if settings.feedback and scoring.status_line:
+            status = getattr(self.text, scoring.status_line)
+            scene.append(self._small(status, standing, self.colours.faint, BAR.y))
+        bar = scoring.bar(standing)
+        return (*scene, *(self._bar(bar, standing, can_boost) if bar else ()))
 
-    def _bar(self, scoring: Boost, standing: Standing) -> Scene:
-        full = standing.boosts > 0
-        lit = scoring.run_length if standing.boosts == scoring.max_held else standing.run
-        step = BAR.width / scoring.run_length
+    def _bar(self, bar: Bar, standing: Standing, can_boost: bool) -> Scene:
+        """Only a screen that takes the boost key asks for it."""
+        step = BAR.width / bar.segments
         segments = [
             Box(
-                self.colours.boost if index < lit else self.colours.faint,
+                self.colours.boost if index < bar.lit else self.colours.faint,
                 x=(index + 0.5) * step - BAR.width / 2,
                 y=BAR.y,
                 width=step - 0.008,
-                height=BAR.height if index < lit else BAR.height / 4,
+                height=BAR.height if index < bar.lit else BAR.height / 4,
                 rounded=True,
+                clickable=can_boost,
             )
-            for index in range(scoring.run_length)
+            for index in range(bar.segments)
         ]
-        caption = self.text.bar_full if full else self.text.bar_filling
+        caption = self.text.bar_full if can_boost else self.text.bar_filling
         caption += " (×{boosts})" if standing.boosts > 1 else ""
-        colour = self.colours.boost if full else self.colours.faint
+        colour = self.colours.boost if standing.boosts else self.colours.faint
         return (*segments, self._small(caption, standing, colour, BAR.y - 0.06))
 
     def _small(self, sentence: str, standing: Standing, colour: str, y: float) -> Label:
         return Label(self.say(sentence, standing), colour, y, size=0.028, height=0.06)
+
+
+def _fixation(settings: TrialSettings) -> Scene:
+    colour = settings.fixation.colour or settings.colours.dots
+    if settings.fixation.shape == "point":
+        return (Disc(colour, 0.012),)
+    return (Box(colour, 0, 0, 0.03, 0.003), Box(colour, 0, 0, 0.003, 0.03))

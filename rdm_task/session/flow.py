@@ -1,37 +1,28 @@
 """The flow of a session. The window, the autopilot and the simulation each supply a `Stage`."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Protocol, TypeVar
 
-import numpy as np
-
+from rdm_task.data.columns import Cell
 from rdm_task.data.log import SessionLog
-from rdm_task.data.record import Record
-from rdm_task.design.orders import Side
-from rdm_task.design.schedule import Trial, make_schedule
+from rdm_task.data.rows import changed_elsewhere
+from rdm_task.design.plan.parts import Trigger
+from rdm_task.design.plan.stretch import Stretch
 from rdm_task.design.scoring import Scheme, Standing
-from rdm_task.stimulus.dots import DotPath
+from rdm_task.session.course import Course, Result
+from rdm_task.session.records import record_of
+from rdm_task.session.trial import Answer, Trial
+
+Returned = TypeVar("Returned")
 
 
 class Interrupted(Exception):
-    """Escape, lost focus or a stall. A trial that was under way is void."""
+    """Escape, lost focus, a stall or a failed device. A trial that was under way is void."""
 
 
 class Stopped(Exception):
     """The session is to end now, and can be resumed."""
-
-
-class Answer(NamedTuple):
-    """What came of showing the dots. A missed deadline has no response and no RT."""
-
-    response: Side | None = None
-    rt_s: float | None = None
-    onset_s: float | None = None
-    """On the stage's clock."""
-    frame_intervals_s: Sequence[float] = ()
-    frames_shown: int = 0
-    frames_dropped: int = 0
 
 
 class Stage(Protocol):
@@ -42,12 +33,20 @@ class Stage(Protocol):
     def page(self, sentence: str, standing: Standing, minimum_s: float = 0) -> None:
         """Show text until it is passed."""
 
+    def wait_for_trigger(self, trigger: Trigger, standing: Standing) -> float:
+        """Return the time of the pulse that starts a part."""
+
+    def pulses(self) -> list[float]:
+        """The times of a scanner's pulses since the last call."""
+
     def ready(self, trial: Trial, standing: Standing, can_boost: bool) -> bool:
         """Wait for the trial to be started, or bought (True)."""
 
-    def present(self, path: DotPath) -> Answer: ...
+    def present(self, trial: Trial) -> Answer:
+        """Go through the trial's phases, up to its rating."""
 
-    def feedback(self, record: Record, standing: Standing) -> None: ...
+    def feedback(self, trial: Trial, result: Result) -> None:
+        """Go through the phases that close it."""
 
     def pause(self, standing: Standing) -> None:
         """Ask whether to go on."""
@@ -57,137 +56,111 @@ class Stage(Protocol):
 
 
 def standing_after(scheme: Scheme, trials: Iterable[tuple[bool, bool]]) -> Standing:
-    """The standing that scored trials, each given as (correct, boosted), lead to."""
+    """The standing that a streak's trials, each given as (correct, boosted), lead to."""
     standing = Standing()
     for correct, boosted in trials:
         standing = scheme.after(standing, correct, boosted)
     return standing
 
 
+def check_rows(log: SessionLog) -> Course:
+    """Where a log's rows leave its session. Rows that its design cannot have given are refused."""
+    session = log.sidecar
+    try:
+        return Course.after(session.condition, session.seed, session.group, log.records)
+    except ValueError as error:
+        raise changed_elsewhere(log.path) from error
+
+
 def run_session(log: SessionLog, stage: Stage) -> Standing:
     """Run the trials that the log does not hold yet, saving each before the next starts."""
     flow = _Flow(log, stage)
     flow.run()
-    return flow.standing
+    return flow.course.standing
 
 
-@dataclass
 class _Flow:
-    log: SessionLog
-    stage: Stage
-
-    def __post_init__(self) -> None:
-        self.session = self.log.sidecar
-        self.condition = self.session.condition
-        scored = [(row.correct, row.boosted) for row in self.log.records if not row.practice]
-        self.standing = standing_after(self.condition.scoring, scored)
-        self.after_break = bool(self.session.resumes)
-        self.resumes_to_allow_for = len(self.session.resumes)
-        self.clock_offset_s = self.log.elapsed_s() - self.stage.now()
+    def __init__(self, log: SessionLog, stage: Stage) -> None:
+        self.log, self.stage, self.course = log, stage, check_rows(log)
+        self.after_break = bool(log.sidecar.resumes)
+        self.resumes_to_allow_for = len(log.sidecar.resumes)
+        self.clock_offset_s = log.elapsed_s() - stage.now()
+        self.counted_until_s: float | None = None
+        """When the last trial was due to end, unless something has come between."""
+        self.triggered: Stretch | None = None
+        self.trigger_s = 0.0
 
     def run(self) -> None:
-        text = self.condition.text
-        schedule = make_schedule(self.condition, self.session.seed, self.session.group)
-        done = len(self.log.records)
-        if done:
-            self.page(text.resumed)
-        else:
-            rules = {"streak": text.streak_rules, "boost": text.boost_rules}
-            for sentence in [*text.instructions, rules.get(self.condition.scoring.kind, "")]:
-                self.page(sentence)
-            self.page(text.practice_start if schedule[0].practice else "")
-        for trial in schedule[done:]:
-            before = schedule[max(trial.number - 2, 0)]
-            if trial.block != before.block:
-                self.after_break = True
-                if before.practice:
-                    self.page(text.practice_end)
-                else:
-                    self.page(text.rest, self.condition.blocks.minimum_break_s)
-            self.play(trial)
+        resuming = bool(self.log.records)
+        while slot := self.course.slot:
+            for sentence, minimum_s in self.course.pages(resuming):
+                self.after_break |= self.course.done > 0
+                self.until_done(partial(self.stage.page, sentence, self.course.standing, minimum_s))
+            if (trigger := slot.part.part.trigger) and slot.part is not self.triggered:
+                wait = partial(self.stage.wait_for_trigger, trigger, self.course.standing)
+                self.trigger_s, self.triggered = self.until_done(wait), slot.part
+            self.play()
+            resuming = False
         self.keep_trying(self.log.finish)
 
-    def page(self, sentence: str, minimum_s: float = 0) -> None:
-        while sentence:
+    def until_done(self, screen: Callable[[], Returned]) -> Returned:
+        self.counted_until_s = None
+        while True:
             try:
-                return self.stage.page(sentence, self.standing, minimum_s)
+                return screen()
             except Interrupted:
                 self.pause()
-        return None
 
     def pause(self) -> None:
-        self.after_break = True
-        self.stage.pause(self.standing)
+        self.after_break, self.counted_until_s = True, None
+        self.stage.pause(self.course.standing)
 
-    def play(self, trial: Trial) -> None:
-        attempt = 0
-        while True:
-            seed, path = self.draw_dots(trial, attempt)
-            try:
-                can_boost = self.standing.boosts > 0 and not trial.practice
-                bought = self.stage.ready(trial, self.standing, can_boost)
-                attempt += 1
-                answer = Answer() if bought else self.stage.present(path)
-                break
-            except Interrupted:
-                self.pause()
-        record = self.score(trial, seed, path, answer, bought)
-        self.after_break, self.resumes_to_allow_for = False, 0
+    def play(self) -> None:
+        trial, answer, began_s = self.get_answer()
+        answered_s = self.stage.now()
+        result = self.course.take(trial, answer, answered_s - began_s)
+        self.counted_until_s = answered_s + result.closing_s
+        result.columns.update(self.scanner_columns(trial))
+        if answer.onset_s is not None:
+            answer = answer._replace(onset_s=answer.onset_s + self.clock_offset_s)
+        record = record_of(self.log.sidecar, trial, answer, result, self.after_break)
+        # A block can also change with no page, if the design has emptied its sentence.
+        self.after_break = bool(self.course.slot and self.course.slot.block != trial.block)
+        self.resumes_to_allow_for = 0
         self.log.add(record, answer.frame_intervals_s)
         self.keep_trying(self.log.save)
         try:
-            self.stage.feedback(record, self.standing)
+            self.stage.feedback(trial, result)
         except Interrupted:
             self.pause()
 
-    def draw_dots(self, trial: Trial, attempt: int) -> tuple[int, DotPath]:
-        """A void trial, or one that a crash may have cut off, gets new dots and a new direction."""
-        entropy = [self.session.seed, trial.number, attempt, self.resumes_to_allow_for]
-        seed, coin = map(int, np.random.SeedSequence(entropy).generate_state(2))
-        direction: Side = trial.fixed_direction or ("right" if coin % 2 else "left")
-        return seed, DotPath(self.condition.dots, trial.coherence, direction, seed)
+    def get_answer(self) -> tuple[Trial, Answer, float]:
+        """Offer the coming trial until it is not void. Also return when its time began to count."""
+        attempt, course = 0, self.course
+        while True:
+            trial = course.next_trial(attempt, self.resumes_to_allow_for)
+            assert trial
+            began_s = self.stage.now() if self.counted_until_s is None else self.counted_until_s
+            try:
+                if self.stage.ready(trial, course.standing, course.can_boost):
+                    return trial, Answer(bought=True), began_s
+                attempt += 1
+                return trial, self.stage.present(trial), began_s
+            except Interrupted:
+                self.pause()
+
+    def scanner_columns(self, trial: Trial) -> dict[str, Cell]:
+        if self.triggered is None:
+            return {}
+        pulses = " ".join(f"{time_s + self.clock_offset_s:.4f}" for time_s in self.stage.pulses())
+        trigger_s = round(self.trigger_s + self.clock_offset_s, 6)
+        is_ours = trial.slot.part is self.triggered
+        return {"trigger_s": trigger_s if is_ours else None, "pulses_s": pulses or None}
 
     def keep_trying(self, write: Callable[[], None]) -> None:
         while True:
             try:
                 return write()
             except OSError as error:
-                self.after_break = True
-                self.stage.cannot_save(self.log.explain(error), self.standing)
-
-    def score(self, trial: Trial, seed: int, path: DotPath, answer: Answer, bought: bool) -> Record:
-        correct, before = bought or answer.response == path.direction, self.standing
-        if not trial.practice:
-            self.standing = self.condition.scoring.after(before, correct, bought)
-        onset_s = answer.onset_s
-        return Record(
-            participant=self.session.participant,
-            session=self.session.session,
-            condition=self.condition.name,
-            trial=trial.number,
-            block=trial.block,
-            coherence=trial.coherence,
-            ramp=trial.ramp,
-            direction=path.direction,
-            response=answer.response,
-            correct=correct,
-            boosted=bought,
-            timed_out=not bought and answer.response is None,
-            rt_s=None if answer.rt_s is None else round(answer.rt_s, 6),
-            onset_s=None if onset_s is None else round(onset_s + self.clock_offset_s, 6),
-            points=self.standing.points,
-            score=self.standing.score,
-            boosts_held=before.boosts,
-            deadline_s=self.condition.timing.deadline_s,
-            practice=trial.practice,
-            rehearsal=self.session.rehearsal,
-            simulated=self.session.simulation is not None,
-            after_break=self.after_break,
-            override=self.session.latest_start.override is not None,
-            group=self.session.group,
-            seed=seed,
-            realised_coherence=None if bought else round(path.realised_coherence, 6),
-            frames_shown=answer.frames_shown,
-            frames_dropped=answer.frames_dropped,
-            planned_trials=self.condition.n_trials,
-        )
+                self.after_break, self.counted_until_s = True, None
+                self.stage.cannot_save(self.log.explain(error), self.course.standing)

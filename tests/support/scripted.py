@@ -4,39 +4,55 @@ from rdm_task.data.log import SessionLog
 from rdm_task.data.names import SessionName
 from rdm_task.data.sidecar import Sidecar, Start
 from rdm_task.design import load_condition
-from rdm_task.session.flow import Answer, Interrupted, Stopped, run_session
+from rdm_task.session.flow import Interrupted, Stopped, run_session
+from rdm_task.session.trial import Answer
+from rdm_task.stimulus.dots import DotPath
 
 
 class Scripted:
     """One letter a step: c is correct, e an error, b a boost, v a void trial and t a time-out."""
 
     def __init__(self, script):
-        self.script, self.pages, self.paths, self.causes = list(script), [], [], []
+        self.script, self.pages, self.trials, self.causes = list(script), [], [], []
+        self.clock_s = 0.0
 
     def now(self):
-        return 0.0
+        return self.clock_s
 
     def page(self, sentence, standing, minimum_s=0):
         self.pages.append(sentence)
+
+    def wait_for_trigger(self, trigger, standing):
+        return self.clock_s
+
+    def pulses(self):
+        return []
 
     def ready(self, trial, standing, can_boost):
         if not self.script:
             raise Stopped
         if self.script[0] == "b":
-            assert can_boost and self.script.pop(0)
+            assert can_boost
+            self.script.pop(0)
             return True
         return False
 
-    def present(self, path):
-        self.paths.append(path)
+    def present(self, trial):
+        self.trials.append(trial)
         if (step := self.script.pop(0)) == "v":
             raise Interrupted
-        wrong = "left" if path.direction == "right" else "right"
-        response = {"c": path.direction, "e": wrong, "t": None}[step]
-        return Answer(response, response and 0.5 + len(self.paths) / 1000, 1.0, [1 / 60], 2, 0)
+        wrong = "left" if trial.direction == "right" else "right"
+        response = {"c": trial.direction, "e": wrong, "t": None}[step]
+        rt_s = response and trial.wait_s + 0.5 + len(self.trials) / 1000
+        dots = DotPath(trial.settings.dots, trial.coherence, trial.direction, trial.seed)
+        answer = Answer(response, rt_s, 1.0, [1 / 60], 2, 0, dots.realised_coherence)
+        self.clock_s += trial.time_taken_s(answer)
+        if trial.settings.rating and response:
+            return answer._replace(rating=2 if step == "c" else 1, rating_rt_s=0.4)
+        return answer
 
-    def feedback(self, record, standing):
-        pass
+    def feedback(self, trial, result):
+        self.clock_s += result.closing_s
 
     def pause(self, standing):
         pass

@@ -17,7 +17,7 @@ class SimulatedDisplay:
         self.scenes = []  # (time of the first flip, scene)
         self.collecting_in_frames = False
         self.on_onset = self.on_scene = lambda: None
-        self._had_dots, self._new = False, False
+        self.had_dots, self.aside = False, False
 
     def now(self):
         return self.time_s
@@ -26,23 +26,25 @@ class SimulatedDisplay:
         self.time_s += seconds
 
     def prepare(self, scene):
-        self.scene, self._new = scene, True
+        self.scene = scene
 
-    def flip(self, dots_deg=None):
+    def step_aside(self, aside):
+        self.aside = aside
+
+    def flip(self, dots=None):
         assert self.time_s < 1e5, "the stage is waiting for ever"
-        self.time_s += self.flip_s + (0 if dots_deg is None else self.late.get(len(self.frames), 0))
+        self.time_s += self.flip_s + (0 if dots is None else self.late.get(len(self.frames), 0))
         if self.vsync:
             self.time_s = math.ceil(self.time_s * self.hz) / self.hz
-        if self._new:
-            self._new = False
+        if not self.scenes or self.scenes[-1][1] != self.scene:
             self.scenes.append((self.time_s, self.scene))
             self.on_scene()
-        if dots_deg is not None:
-            self.frames.append((self.time_s, dots_deg.copy()))
+        if dots is not None:
+            self.frames.append((self.time_s, dots.places_deg.copy()))
             self.collecting_in_frames |= gc.isenabled()
-            if not self._had_dots:
+            if not self.had_dots:
                 self.on_onset()
-        self._had_dots = dots_deg is not None
+        self.had_dots = dots is not None
         return self.time_s
 
     def events(self):

@@ -40,7 +40,7 @@ def test_a_bought_trial_uses_its_place_and_has_no_answer(tmp_path):
     bought = rows_of(log.path)[3]
     assert [bought[name] for name in ("coherence", "correct", "boosted")] == ["0.325", "1", "1"]
     assert bought["response"] == bought["rt_s"] == ""
-    assert [path.coherence for path in stage.paths] == [0.1, 0.175, 0.25, 0.4]
+    assert [path.coherence for path in stage.trials] == [0.1, 0.175, 0.25, 0.4]
 
 
 def test_each_scheme_takes_its_own_numbers(tmp_path, design):

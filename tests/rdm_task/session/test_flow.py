@@ -33,8 +33,8 @@ def test_a_void_trial_is_shown_again_with_new_dots_and_flagged(tmp_path):
         ("2", "1"),
         ("3", "0"),
     ]
-    attempts = stage.paths[1:-1]
-    assert len({path.positions[0, 0] for path in attempts}) == 13
+    attempts = stage.trials[1:-1]
+    assert len({path.seed for path in attempts}) == 13
     assert {path.direction for path in attempts} == {"left", "right"}
     assert {path.coherence for path in attempts} == {0.175}
 

@@ -6,19 +6,24 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from rdm_task.design.fields import Key, Section
+from rdm_task.design.fields import Section
+from rdm_task.design.keys import Key
 
 PLACEHOLDERS = {
     "left_key": "the key for leftward motion",
     "right_key": "the key for rightward motion",
+    "left_label": "what `labels` calls the direction `left`",
+    "right_label": "what `labels` calls the direction `right`",
     "continue_key": "the key that starts a trial",
     "boost_key": "the key that spends a boost",
     "quit_key": "the key that ends a paused session",
     "trials": "the number of trials, without practice",
-    "trial": "the number of the coming trial",
+    "trial": "the number of the coming trial; practice is counted by itself",
     "base_points": "the scoring scheme's `points`",
     "run_length": "the scoring scheme's `run_length`",
     "factor": "the streak's `factor`",
+    "correct_points": "what a correct answer earns, under `points` scoring",
+    "wrong_points": "what an error earns, under `points` scoring",
     "points": "what the last trial earned",
     "score": "the score so far",
     "streak": "correct answers in a row",
@@ -82,11 +87,19 @@ class Text(Section):
     wrong: Sentence = "Wrong"
     """Feedback."""
     too_slow: Sentence = "Too slow"
-    """Shown when the deadline passes."""
+    """Shown when the deadline passes, or for an answer after `too_slow_s`."""
+    too_fast: Sentence = "Too fast"
+    """Shown for an answer before `too_fast_s`."""
+    respond: Sentence = "{left_key}   or   {right_key}"
+    """Asks for the answer once a fixed viewing time is over; empty leaves the screen blank."""
     bought: Sentence = "Boost used"
     """Shown in place of a bought trial."""
     points: Sentence = "+{points}"
     """Under the feedback, when points were earned."""
+    loss: Sentence = "{points}"
+    """Under the feedback, when points were lost."""
+    waiting: Sentence = "Waiting for the scanner"
+    """While a part waits for its trigger."""
     rest: Sentence = "Time for a break."
     """Between blocks."""
     paused: Sentence = "Paused\n\nPress {continue_key} to go on, or {quit_key} to stop here."

@@ -1,17 +1,28 @@
 """The `schedule` section: each kind of trial order, and the coherences that it gives."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
-from rdm_task.design.fields import MAX_TRIALS, Coherence, Count, Levels, OrNone, Section
+from rdm_task.design.fields import MAX_TRIALS, Coherence, Count, Levels, OrNone, Section, Side
+from rdm_task.design.plan.surprises import Surprises
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-Side = Literal["left", "right"]
-Slot = tuple[float, Side | None]
-"""A trial's coherence, and its direction where the design fixes it."""
+
+class Entry(NamedTuple):
+    """What an order says of one trial."""
+
+    coherence: float
+    direction: Side | None = None
+    """Where the design fixes it."""
+    expected: float | None = None
+    """The ramp's own coherence, where surprises may take its place."""
+    row: int | None = None
+    """The trial's place in a list."""
 
 
 class Order(Section):
@@ -26,7 +37,20 @@ class Order(Section):
         """The number of counterbalanced versions."""
         return 1
 
-    def slots(self, group: int, rng: "Generator") -> list[Slot]:
+    @property
+    def every_coherence(self) -> list[float]:
+        raise NotImplementedError
+
+    @property
+    def list_columns(self) -> Mapping[str, list[str]]:
+        """The further columns of a trial list, each with a cell for every row."""
+        return {}
+
+    def lasting(self, n_trials: int) -> Self:
+        """The same order, repeated just often enough for so many trials."""
+        raise NotImplementedError
+
+    def entries(self, group: int, rng: "Generator") -> list[Entry]:
         """The trials in order, for a group counted from 0."""
         raise NotImplementedError
 
@@ -48,6 +72,7 @@ class Ramp(Order):
     counterbalance: Literal["none", "mirror", "rotate"] = "none"
     """By the number in the participant's ID: `mirror` starts even numbers half a cycle later,
     and `rotate` starts each number one step after the one before."""
+    surprises: Annotated[Surprises | None, OrNone] = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -55,6 +80,8 @@ class Ramp(Order):
             raise ValueError("a ramp needs two or more levels, listed from lowest to highest.")
         if self.start is not None and self.start not in self.levels:
             raise ValueError(f"start must be one of the levels, and {self.start:g} is not.")
+        if self.surprises:
+            self.surprises.check_room(self.levels)
         return self
 
     @property
@@ -69,11 +96,24 @@ class Ramp(Order):
     def n_groups(self) -> int:
         return {"none": 1, "mirror": 2, "rotate": len(self.cycle)}[self.counterbalance]
 
-    def slots(self, group: int, rng: "Generator") -> list[Slot]:
+    @property
+    def every_coherence(self) -> list[float]:
+        others = self.surprises.levels_for(self.levels) if self.surprises else []
+        return sorted({*self.levels, *others})
+
+    def lasting(self, n_trials: int) -> Self:
+        cycles = math.ceil(n_trials / len(self.cycle))
+        return self.model_copy(update={"cycles": cycles, "closing_trial": False})
+
+    def entries(self, group: int, rng: "Generator") -> list[Entry]:
         cycle = self.cycle
         rung = 0 if self.start is None else self.levels.index(self.start)
         first = (rung if self.heading == "up" else -rung) + group * len(cycle) // self.n_groups
-        return [(cycle[(first + step) % len(cycle)], None) for step in range(self.n_trials)]
+        expected = [cycle[(first + step) % len(cycle)] for step in range(self.n_trials)]
+        if self.surprises is None:
+            return [Entry(level) for level in expected]
+        shown = self.surprises.put_into(expected, self.levels, rng)
+        return [Entry(level, expected=due) for level, due in zip(shown, expected, strict=True)]
 
 
 class Repeated(Order):
@@ -88,14 +128,21 @@ class Repeated(Order):
     def n_trials(self) -> int:
         return len(self.levels) * self.repeats
 
+    @property
+    def every_coherence(self) -> list[float]:
+        return sorted(self.levels)
+
+    def lasting(self, n_trials: int) -> Self:
+        return self.model_copy(update={"repeats": math.ceil(n_trials / len(self.levels))})
+
 
 class Random(Repeated):
     """Each level equally often, shuffled anew for every session."""
 
     kind: Literal["random"]
 
-    def slots(self, group: int, rng: "Generator") -> list[Slot]:
-        return [(float(level), None) for level in rng.permutation(self.levels * self.repeats)]
+    def entries(self, group: int, rng: "Generator") -> list[Entry]:
+        return [Entry(float(level)) for level in rng.permutation(self.levels * self.repeats)]
 
 
 class Blocked(Repeated):
@@ -109,9 +156,9 @@ class Blocked(Repeated):
     def n_groups(self) -> int:
         return len(self.levels) if self.counterbalance == "rotate" else 1
 
-    def slots(self, group: int, rng: "Generator") -> list[Slot]:
+    def entries(self, group: int, rng: "Generator") -> list[Entry]:
         levels = self.levels[group:] + self.levels[:group]
-        return [(level, None) for level in levels for _ in range(self.repeats)]
+        return [Entry(level) for level in levels for _ in range(self.repeats)]
 
 
 class Listed(Order):
@@ -131,20 +178,40 @@ class Explicit(Listed):
     """One coherence for each trial."""
     directions: Annotated[list[Annotated[Side | None, OrNone]] | None, OrNone] = None
     """`left`, `right` or null (at random) for each trial."""
+    columns: dict[str, list[str]] = Field({}, max_length=100)
+    """Further columns of the data, with a cell for each trial. One named for a factor picks its
+    level, and one named for a setting sets it."""
+
+    WORDING: ClassVar = ("columns",)  # the identity takes only those that change a trial
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.directions is not None and len(self.directions) != len(self.coherences):
             raise ValueError("directions needs one entry for each of the coherences.")
+        for name, cells in self.columns.items():
+            if len(cells) != len(self.coherences):
+                raise ValueError(f"the column {name} needs one entry for each of the coherences.")
         return self
 
     @property
     def n_trials(self) -> int:
         return len(self.coherences) * self.repeats
 
-    def slots(self, group: int, rng: "Generator") -> list[Slot]:
+    @property
+    def every_coherence(self) -> list[float]:
+        return sorted(set(self.coherences))
+
+    @property
+    def list_columns(self) -> Mapping[str, list[str]]:
+        return self.columns
+
+    def lasting(self, n_trials: int) -> Self:
+        return self.model_copy(update={"repeats": math.ceil(n_trials / len(self.coherences))})
+
+    def entries(self, group: int, rng: "Generator") -> list[Entry]:
         count = len(self.coherences)
-        listed = list(zip(self.coherences, self.directions or [None] * count, strict=True))
+        directions = self.directions or [None] * count
+        listed = [Entry(self.coherences[row], directions[row], row=row) for row in range(count)]
         return [
             listed[place]
             for _ in range(self.repeats)
@@ -158,7 +225,7 @@ class TrialFile(Listed):
     kind: Literal["file"]
     file: str
     """A table beside the condition file, with a `coherence` column and, optionally, a
-    `direction` column (left or right, or PsychoPy's 180 and 0)."""
+    `direction` column (left or right, or PsychoPy's 180 and 0). Others become `columns`."""
 
 
 Schedule = Annotated[Ramp | Random | Blocked | Explicit | TrialFile, Field(discriminator="kind")]

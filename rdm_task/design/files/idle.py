@@ -1,0 +1,103 @@
+"""Find what a file says to no effect, since its author surely meant it to have one."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rdm_task.common.yaml_document import Address, Document
+from rdm_task.design.schema import Condition
+from rdm_task.design.trial.changes import NAMEABLE, Changes, Setting
+from rdm_task.design.trial.settings import TrialSettings
+
+# Format 1 files could hold these to no effect, and must still run.
+_ONLY_REMARKED = {("dots", "jitter_deg_s"), ("timing", "feedback_s"), ("text", "ready")}
+
+
+def check_idle_settings(condition: Condition, document: Document) -> None:
+    """A setting must prevail, and matter, in at least one kind of trial."""
+    at_top: dict[Setting, Address] = {one: one for one in _changed_at_top(condition)}
+    used: set[Address] = set()
+    reasons: dict[Address, str] = {}
+    for stretch in condition.layout.stretches:
+        for variant in stretch.variants():
+            prevailing = dict(at_top)
+            for source, changes in stretch.sources(variant):
+                for setting, _ in changes.settings():
+                    if setting in prevailing:
+                        reasons.setdefault(prevailing[setting], "it is overridden on every trial")
+                    prevailing[setting] = _address(document, source, setting)
+            idle = stretch.settings(variant).idle()
+            for setting, address in prevailing.items():
+                if setting in idle:
+                    reasons[address] = idle[setting]
+                else:
+                    used.add(address)
+    for address, reason in reasons.items():
+        if address not in used and (document.states(address) or "columns" in address):
+            report = document.remark if address in _ONLY_REMARKED else document.complain
+            report(address, f"this has no effect, since {reason}. Change that, or remove this.")
+
+
+def _address(document: Document, source: Address, setting: Setting) -> Address:
+    """A factor or a list's column sets a setting by bearing its name."""
+    if source[-1:] == ("columns",):
+        names = [name for name in NAMEABLE if NAMEABLE[name][: len(setting)] == setting]
+        return next(
+            ((*source, name) for name in names if (*source, name) in document.places), source
+        )
+    return source if source[:-1] == ("factors",) else (*source, *setting)
+
+
+def _changed_at_top(condition: Condition) -> Iterator[Setting]:
+    """The settings that can differ by trial, and that the top level moves off their defaults."""
+    for name in Changes.model_fields:
+        value: Any = getattr(condition, name)
+        if name in ("cue", "rating", "feedback", "right_share"):
+            if value != TrialSettings.model_fields[name].default:
+                yield (name,)
+            continue
+        for inner, field in type(value).model_fields.items():
+            if getattr(value, inner) != field.default:
+                yield name, inner
+
+
+def check_idle_structure(condition: Condition, document: Document) -> None:
+    def idle(address: Address, reason: str, refuse: bool = True) -> None:
+        if document.states(address):
+            report = document.complain if refuse else document.remark
+            report(address, f"this has no effect, since {reason}. Change that, or remove this.")
+
+    stretches = condition.layout.stretches
+    if condition.part_order != "listed" and sum(part.movable for part in condition.parts) < 2:
+        idle(("part_order",), "fewer than two parts can move")
+    for place, part in enumerate(condition.parts):
+        if part.pinned and condition.part_order == "listed":
+            idle(("parts", place, "pinned"), "part_order is 'listed'")
+        if part.practice and part.scoring:
+            idle(("parts", place, "scoring"), "practice is not scored")
+        for name in set(part.mix or []) & {*part.set, *condition.between}:
+            idle(("parts", place, "mix"), f"{name} keeps one level here")
+    shown = {pair for one in stretches for variant in one.variants() for pair in variant.levels}
+    for name, levels in condition.factors.items():
+        for level, settings in levels.items():
+            address = ("factors", name, level)
+            if (name, level) not in shown:
+                idle(
+                    address if address in document.places else address[:2],
+                    "no trial has this level",
+                )
+            if settings.weight != 1 and not any(name in one.mixed for one in stretches):
+                idle((*address, "weight"), f"{name} is never mixed")
+
+    if condition.practice.levels and not condition.practice.trials:
+        idle(("practice", "levels"), "practice has no trials", refuse=False)
+    if condition.blocks.minimum_break_s and not (condition.blocks.trials or condition.parts):
+        idle(("blocks", "minimum_break_s"), "there are no breaks", refuse=False)
+    for stretch in stretches:
+        for name in stretch.list_columns:
+            dotted = [known for known in NAMEABLE if name in known.split(".") and "." in known]
+            if dotted and name not in (*NAMEABLE, *condition.factors):
+                document.remark(
+                    (*stretch.schedule_address, "columns", name),
+                    "this column is copied into the data, and changes no trial. To make it do so, "
+                    f"declare a factor of this name, or call it {' or '.join(dotted[:3])}.",
+                )

@@ -1,0 +1,1 @@
+"""Which trials a session has, in what order: orders, factors, parts and staircases."""

@@ -1,0 +1,114 @@
+"""A part with all that it inherits worked out: its order, its factors and its kinds of trial."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+from rdm_task.common.yaml_document import Address
+from rdm_task.design.plan.orders import Order
+from rdm_task.design.plan.parts import Part
+from rdm_task.design.trial.changes import NAMEABLE, Changes, nested
+from rdm_task.design.trial.durations import shortest_s
+from rdm_task.design.trial.settings import TrialSettings
+
+if TYPE_CHECKING:
+    from rdm_task.design.schema import Condition
+
+QUICKEST_ANSWER_S = 0.1
+Pairs = tuple[tuple[str, str], ...]
+
+
+class Variant(NamedTuple):
+    """A kind of trial within a part."""
+
+    levels: Pairs
+    """Each factor that has a level here, and the level."""
+    cells: Pairs = ()
+    """Each setting that the list's row sets, and its value."""
+
+
+class Stretch:
+    def __init__(self, condition: "Condition", part: Part, name: str, address: Address) -> None:
+        self.condition, self.part, self.name, self.address = condition, part, name, address
+        self.schedule_address: Address = (*address, "schedule") if part.schedule else ("schedule",)
+        left_out = {*part.set, *condition.between}
+        mixed = condition.factors if part.mix is None else part.mix
+        self.mixed = [name for name in condition.factors if name in mixed and name not in left_out]
+        self._settings: dict[Variant, TrialSettings] = {}
+
+    @cached_property
+    def order(self) -> Order:
+        """With `own_levels`, its levels are ranks from 1, which stand for the coherences."""
+        order: Order = self.part.schedule or self.condition.schedule
+        if self.part.own_levels:
+            ranks = [float(rank) for rank in range(1, self.part.own_levels + 1)]
+            return order.model_copy(update={"levels": ranks})
+        return order
+
+    @property
+    def list_columns(self) -> Mapping[str, list[str]]:
+        return {} if self.part.staircase else self.order.list_columns
+
+    @cached_property
+    def n_trials(self) -> int:
+        """The most that it can have."""
+        if self.part.trials or not self.part.duration_s:
+            return self.part.trials or self.order.n_trials
+        quickest_s = min(_quickest_trial_s(self.settings(one)) for one in self.variants())
+        return math.ceil(self.part.duration_s / quickest_s)
+
+    def variant(self, dealt: Mapping[str, str], row: int | None = None) -> Variant:
+        """The kind of trial that has these levels, unless the part or the list says otherwise."""
+        listed = {} if row is None else {n: cells[row] for n, cells in self.list_columns.items()}
+        filled = {name: cell for name, cell in listed.items() if cell}
+        factors, levels = self.condition.factors, {**dealt, **self.part.set, **filled}
+        return Variant(
+            tuple((name, levels[name]) for name in factors if name in levels),
+            tuple(
+                pair for pair in filled.items() if pair[0] in NAMEABLE and pair[0] not in factors
+            ),
+        )
+
+    def distinct_rows(self) -> list[int | None]:
+        """The first row of the list for each way in which rows change a trial."""
+        n_rows = max(map(len, self.list_columns.values()), default=0)
+        first = {self.variant({}, row): row for row in reversed(range(n_rows))}
+        return [*sorted(first.values())] or [None]
+
+    def rows_and_variants(self) -> Iterator[tuple[int | None, Variant]]:
+        names = [*self.mixed, *self.condition.between]
+        for row in self.distinct_rows():
+            for levels in product(*(self.condition.factors[name] for name in names)):
+                yield row, self.variant(dict(zip(names, levels, strict=True)), row)
+
+    def variants(self) -> list[Variant]:
+        return list(dict.fromkeys(variant for _, variant in self.rows_and_variants()))
+
+    def sources(self, variant: Variant) -> list[tuple[Address, Changes]]:
+        """What changes such a trial, weakest first, and where each stands in the file."""
+        sources: list[tuple[Address, Changes]] = [(self.address, self.part)]
+        for factor, level in variant.levels:
+            if factor in NAMEABLE:
+                sources.append((("factors", factor), Changes(**nested({factor: level}))))
+            sources.append((("factors", factor, level), self.condition.factors[factor][level]))
+        if variant.cells:
+            address = (*self.schedule_address, "columns")
+            sources.append((address, Changes(**nested(dict(variant.cells)))))
+        return sources
+
+    def settings(self, variant: Variant) -> TrialSettings:
+        if variant not in self._settings:
+            changes = [change for _, change in self.sources(variant)]
+            practice = [Changes(feedback=True)] if self.part.practice else []
+            self._settings[variant] = self.condition.changed(*practice, *changes)
+        return self._settings[variant]
+
+
+def _quickest_trial_s(settings: TrialSettings) -> float:
+    timing = settings.timing
+    always_s = shortest_s(timing.fixation_s) + shortest_s(timing.gap_s)
+    always_s += shortest_s(timing.cue_s) if settings.cue else 0
+    always_s += timing.feedback_s if settings.feedback else 0
+    return max(always_s + min(QUICKEST_ANSWER_S, timing.deadline_s or 1), timing.trial_s or 0)

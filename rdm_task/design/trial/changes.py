@@ -1,0 +1,113 @@
+"""Changes to a trial's settings, as a part, a level of a factor or a row of a list makes them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field, create_model, model_serializer
+
+from rdm_task.design.dots import Dots
+from rdm_task.design.fields import OrNone, Section
+from rdm_task.design.keys import Keys
+from rdm_task.design.scoring import Points
+from rdm_task.design.trial.looks import Colours, Cue, Fixation, Labels, Rating
+from rdm_task.design.trial.text import Text
+from rdm_task.design.trial.timing import Timing
+
+Setting = tuple[str, ...]
+"""Where a setting stands, as in ("timing", "deadline_s") or ("feedback",)."""
+Share = Annotated[Annotated[float, Field(ge=0, le=1)] | None, OrNone]
+
+_UNITS = ("_s", "_deg", "_deg2", "_hz")
+
+
+class Change(Section):
+    """Settings of which only those that were given count, even if they are null."""
+
+    def given(self) -> dict[str, Any]:
+        stated = self.model_fields_set
+        return {name: getattr(self, name) for name in type(self).model_fields if name in stated}
+
+    @model_serializer
+    def _only_given(self) -> dict[str, Any]:
+        return self.given()
+
+
+def _change_to(section: type[Section], *names: str, but: tuple[str, ...] = ()) -> Any:
+    """A section's settings, each optional. Rules that span several wait until they are applied."""
+    fields: dict[str, Any] = {
+        name: (field.rebuild_annotation(), Field(None, description=field.description))
+        for name, field in section.model_fields.items()
+        if name in (names or section.model_fields) and name not in but
+    }
+    return create_model(f"{section.__name__}Change", __base__=Change, __module__=__name__, **fields)
+
+
+DotsChange: Any = _change_to(Dots)
+TimingChange: Any = _change_to(Timing, but=("page_s",))
+FixationChange: Any = _change_to(Fixation)
+PointsChange: Any = _change_to(Points, but=("kind",))
+KeysChange: Any = _change_to(Keys, "left", "right")
+LabelsChange: Any = _change_to(Labels)
+ColoursChange: Any = _change_to(Colours, "dots", "correct", "wrong")
+TextChange: Any = _change_to(
+    Text, "ready", "respond", "correct", "wrong", "too_slow", "too_fast", "points", "loss"
+)
+
+
+class Changes(Change):
+    """What can differ from trial to trial."""
+
+    dots: DotsChange = None
+    timing: TimingChange = None
+    fixation: FixationChange = None
+    scoring: PointsChange = None
+    keys: KeysChange = None
+    labels: LabelsChange = None
+    colours: ColoursChange = None
+    text: TextChange = None
+    cue: Annotated[Cue | None, OrNone] = None
+    rating: Annotated[Rating | None, OrNone] = None
+    feedback: bool = True
+    right_share: Share = None
+
+    WORDING: ClassVar[tuple[str, ...]] = ("text",)
+
+    def settings(self) -> Iterator[tuple[Setting, Any]]:
+        """Each setting that is changed, and its value. A cue or a rating is replaced whole."""
+        for name, value in self.given().items():
+            if isinstance(value, Change):
+                yield from (((name, inner), new) for inner, new in value.given().items())
+            elif name in Changes.model_fields:
+                yield (name,), value
+
+
+def _nameable() -> dict[str, Setting]:
+    names: dict[str, Setting] = {"right_share": ("right_share",), "feedback": ("feedback",)}
+    sections = {name: field.annotation for name, field in Changes.model_fields.items()}
+    for section, kind in (sections | {"cue": Cue}).items():
+        for name in getattr(kind, "model_fields", ()):
+            names[f"{section}.{name}"] = section, name
+            if name.endswith(_UNITS):
+                names[name] = section, name
+    return names
+
+
+NAMEABLE = _nameable()
+"""The settings that a factor or a list's column sets by bearing their name: `section.name`, or
+the bare name if it ends in a unit."""
+
+
+def column_for(name: str) -> str:
+    """The data's column for a factor or a list's column: `dots.colour` gives `dots_colour`."""
+    return (
+        NAMEABLE[name][-1] if name.endswith(_UNITS) and name in NAMEABLE else name.replace(".", "_")
+    )
+
+
+def nested(cells: Mapping[str, str]) -> dict[str, Any]:
+    """Values of nameable settings, as a condition file would hold them."""
+    values: dict[str, Any] = {}
+    for name, cell in cells.items():
+        *sections, setting = NAMEABLE[name]
+        (values.setdefault(sections[0], {}) if sections else values)[setting] = cell
+    return values

@@ -1,0 +1,113 @@
+"""One trial on a display, from its cue to its rating."""
+
+import math
+
+from rdm_task.design import Side
+from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.timing import Phase
+from rdm_task.presentation.display import Event
+from rdm_task.presentation.frame_loop import Stimulus
+from rdm_task.presentation.listeners import Stamp
+from rdm_task.presentation.player import Player
+from rdm_task.presentation.screens import Screens
+from rdm_task.session.flow import Interrupted, Stopped
+from rdm_task.session.trial import Answer, Trial
+from rdm_task.stimulus.dots import DotPath
+
+
+class Showing:
+    """A phase that a key can end has a method of its name. Any other is held for its length."""
+
+    def __init__(self, player: Player, screens: Screens, trial: Trial, standing: Standing) -> None:
+        self.player, self.screens, self.trial, self.standing = player, screens, trial, standing
+        settings = trial.settings
+        self.path = DotPath(settings.shown_dots, trial.coherence, trial.direction, trial.seed)
+        self.sides: dict[str, Side] = {settings.keys.left: "left", settings.keys.right: "right"}
+        self.answer = Answer(realised_coherence=self.path.realised_coherence)
+        self.first_flip_s = self.onset_s = self.until_s = math.inf
+        self.is_decided = False
+        """Whether the answer has come, or its time is up."""
+        self.put_off: Exception | None = None
+        """An interruption that came after the answer, and must wait until that is saved."""
+
+    def run(self, phases: list[Phase]) -> Answer:
+        ended_by_keys = {"motion": self.motion, "response": self.response, "rating": self.rating}
+        for phase in phases:
+            if phase.name in ended_by_keys:
+                ended_by_keys[phase.name]()
+            elif self.player.refreshes(phase.duration_s or 0):
+                self._show(phase.name)
+                self.player.keep(phase.duration_s or 0)
+        # Blank the screen, so that nothing stands frozen while the row is saved.
+        self.player.show("", ())
+        shown_s, self.player.shown_s = self.player.shown_s, {}
+        return self.answer._replace(shown_s=shown_s)
+
+    def motion(self) -> None:
+        player, trial, timing = self.player, self.trial, self.trial.settings.timing
+        viewing_s = trial.stimulus_s
+        refreshes = max(player.refreshes(viewing_s), 1) if viewing_s else math.inf
+        to_the_end = timing.answer == "throughout" and viewing_s
+        player.prepare(self.screens.phase("motion", trial, self.standing), lit=True)
+        press = None
+        with Stimulus(player.frames, self.path) as stimulus:
+            for flip_s in stimulus:
+                if stimulus.shown == 1:
+                    player.begin("motion", flip_s, trial)
+                    self.first_flip_s = min(self.first_flip_s, flip_s)
+                    self.onset_s, self.until_s = flip_s, flip_s + (trial.deadline_s or math.inf)
+                if self.is_decided:
+                    player.listen()
+                else:
+                    press = player.first(self._answers, math.inf if trial.wait_s else self.onset_s)
+                    if press or flip_s >= self.until_s:
+                        self._decide(press)
+                is_over = stimulus.shown + stimulus.dropped >= refreshes
+                if is_over or (self.is_decided and not to_the_end):
+                    break
+        if stimulus.stalled:
+            raise Interrupted
+        self.answer = self.answer._replace(
+            onset_s=stimulus.onset_s,
+            frame_intervals_s=stimulus.intervals_s,
+            frames_shown=stimulus.shown,
+            frames_dropped=stimulus.dropped,
+        )
+
+    def response(self) -> None:
+        if not self.is_decided:
+            asked_s = self._show("response")
+            from_s = asked_s if self.trial.wait_s else self.onset_s
+            self._decide(self.player.wait(self._answers, from_s, self.until_s, timed=True))
+
+    def rating(self) -> None:
+        scale = self.trial.settings.rating
+        if not (scale and self.answer.response):
+            return
+        asked_s = self._show("rating")
+        until_s = asked_s + (scale.deadline_s or math.inf)
+        try:
+            press = self.player.wait(lambda e: e.key in scale.keys, asked_s, until_s, timed=True)
+        except (Interrupted, Stopped) as interruption:
+            self.put_off = interruption
+            return
+        if press:
+            step = scale.keys.index(press.key) + 1
+            self.player.announce(Stamp("rated", press.time_s, self.trial, str(step)))
+            self.answer = self.answer._replace(rating=step, rating_rt_s=press.time_s - asked_s)
+
+    def _show(self, name: str) -> float:
+        scene = self.screens.phase(name, self.trial, self.standing)
+        flip_s = self.player.show(name, scene, self.trial)
+        self.first_flip_s = min(self.first_flip_s, flip_s)
+        return flip_s
+
+    def _answers(self, event: Event) -> bool:
+        return event.key in self.sides
+
+    def _decide(self, press: Event | None) -> None:
+        self.is_decided = True
+        if press and press.time_s <= self.until_s:
+            side = self.sides[press.key]
+            self.player.announce(Stamp("answer", press.time_s, self.trial, side))
+            self.answer = self.answer._replace(response=side, rt_s=press.time_s - self.onset_s)

@@ -1,0 +1,119 @@
+"""Scenes in time: each starts on a stamped flip, and lasts whole refreshes or until a key."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from rdm_task.presentation.display import Box, Event, Scene
+from rdm_task.presentation.frame_loop import STALL_S
+from rdm_task.presentation.listeners import Listener, Stamp
+from rdm_task.presentation.refresh import Frames
+from rdm_task.rig.settings import Rig
+from rdm_task.session.flow import Interrupted, Stopped
+from rdm_task.session.trial import Trial
+
+Accepts = Callable[[Event], bool]
+_PATCH = 0.08
+
+
+class Player:
+    """A timed scene is not waited for until the next one is due. Whatever is done in between, such
+    as making the next trial's dots, so takes place within its time and does not lengthen it."""
+
+    def __init__(
+        self,
+        frames: Frames,
+        rig: Rig,
+        listeners: Sequence[Listener],
+        events: Callable[[], list[Event]],
+    ) -> None:
+        self.frames, self.display, self.rig, self.listeners = frames, frames.display, rig, listeners
+        self.shown_s: dict[str, float] = {}
+        """How long each scene lasted, by its name."""
+        self.trigger_key: str | None = None
+        self.pulses_s: list[float] = []
+        self.began_s = 0.0
+        self._events, self._unread = events, deque[Event]()
+        self._name, self._scene = "", Scene()
+        self._flip_s, self._due_s = 0.0, -math.inf
+
+    def show(self, name: str, scene: Scene, trial: Trial | None = None, detail: str = "") -> float:
+        """Return the time of the first flip. A scene with no name is not announced."""
+        self.prepare(scene)
+        self.begin(name, self.frames.flip(), trial, detail)
+        return self.began_s
+
+    def prepare(self, scene: Scene, lit: bool = False) -> None:
+        """Let the present scene run out, and have the next flip show this one."""
+        scene += self._photodiode_patch(lit)
+        if self._due_s > self.display.now():
+            self.display.prepare(scene)  # lays it out while there is time
+            self.display.prepare(self._scene)
+        self.finish()
+        self.display.prepare(scene)
+        self._scene = scene
+
+    def begin(self, name: str, flip_s: float, trial: Trial | None = None, detail: str = "") -> None:
+        if name:
+            self.announce(Stamp(name, flip_s, trial, detail))
+        self.shown_s[self._name] = flip_s - self.began_s
+        self._name, self.began_s, self._flip_s = name, flip_s, flip_s
+
+    def announce(self, stamp: Stamp) -> None:
+        for listener in self.listeners:
+            listener.hear(stamp)
+
+    def refreshes(self, duration_s: float) -> int:
+        return round(duration_s * self.frames.hz)
+
+    def keep(self, duration_s: float, from_s: float | None = None) -> None:
+        """Keep the present scene until so long after its first flip, or after another time."""
+        start_s = self.began_s if from_s is None else from_s
+        self._due_s = max(self._due_s, start_s + self.refreshes(duration_s) / self.frames.hz)
+
+    def finish(self) -> None:
+        """Flip until the next flip is the one at which the present scene is to end."""
+        due_s, self._due_s, frame_s = self._due_s, -math.inf, 1 / self.frames.hz
+        while self._flip_s < due_s - 1.5 * frame_s and self.display.now() < due_s - frame_s:
+            self.first(lambda event: False, math.inf)
+            self._flip_s = self.frames.flip()
+
+    def wait(
+        self, accepts: Accepts, from_s: float, until_s: float = math.inf, timed: bool = False
+    ) -> Event | None:
+        """Flip until an event is accepted, or the time is up. A stall spoils a `timed` answer."""
+        while not (event := self.first(accepts, from_s)) and self._flip_s < until_s:
+            last_s, self._flip_s = self._flip_s, self.frames.flip()
+            if timed and self._flip_s - last_s > STALL_S:
+                raise Interrupted
+        return event if event and event.time_s <= until_s else None
+
+    def first(self, accepts: Accepts, from_s: float) -> Event | None:
+        """The first accepted event after a time. What came after it waits for the next screen."""
+        self.listen()
+        while self._unread:
+            event = self._unread.popleft()
+            if event.kind == "stop":
+                raise Stopped
+            if event.kind == "away" or event.key == "escape":
+                raise Interrupted
+            if event.time_s > from_s and accepts(event):
+                return event
+        return None
+
+    def listen(self) -> None:
+        """Take in what has happened. Pulses are noted at once, whichever screen is on."""
+        for event in self._events():
+            self._unread.append(event)
+            if event.kind == "key" and event.key == self.trigger_key:
+                self.pulses_s.append(event.time_s)
+                self.announce(Stamp("pulse", event.time_s))
+
+    def _photodiode_patch(self, lit: bool) -> Scene:
+        corner = self.rig.photodiode
+        if corner == "off":
+            return ()
+        width_px, height_px = self.display.size_px
+        x = (width_px / height_px - _PATCH) / 2 * (1 if "right" in corner else -1)
+        y = (1 - _PATCH) / 2 * (1 if "top" in corner else -1)
+        return (Box("white" if lit else "black", x, y, _PATCH, _PATCH),)

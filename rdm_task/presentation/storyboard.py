@@ -1,0 +1,98 @@
+"""A picture of each kind of trial, screen by screen, from the scenes that the window shows."""
+
+from PIL import Image, ImageDraw
+
+from rdm_task.design import Condition, font_path
+from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.timing import DRAWN
+from rdm_task.presentation.display import Label, Scene
+from rdm_task.presentation.paint import paint
+from rdm_task.presentation.screens import Screens
+from rdm_task.session.course import Result
+from rdm_task.session.trial import Trial
+from rdm_task.stimulus.dots import DotPath
+
+SCREEN_PX = (800, 600)
+SHRINK = 2
+SCREEN_HEIGHT_DEG = 20
+TITLE_PX, MARGIN_PX, MOST_ROWS = 58, 8, 8
+
+
+def storyboard(condition: Condition, trials: list[Trial]) -> Image.Image:
+    """A row for each kind of trial, with a correct answer."""
+    chosen: list[Trial] = []
+    for trial in sorted(trials, key=lambda trial: trial.practice):
+        if len(chosen) < MOST_ROWS and all(trial.settings != one.settings for one in chosen):
+            chosen.append(trial)
+    chosen.sort(key=_title)
+    rows = [_row(condition, trial) for trial in chosen]
+    width, height = (side // SHRINK + MARGIN_PX for side in SCREEN_PX)
+    size = (max(map(len, rows)) * width + MARGIN_PX, len(rows) * (height + TITLE_PX))
+    sheet = Image.new("RGB", size, "white")
+    for row, (trial, screens) in enumerate(zip(chosen, rows, strict=True)):
+        top = row * (height + TITLE_PX)
+        _write(sheet, _title(trial), MARGIN_PX, top + 4)
+        for column, (caption, screen) in enumerate(screens):
+            _write(sheet, caption, MARGIN_PX + column * width, top + 30)
+            sheet.paste(screen.reduce(SHRINK), (MARGIN_PX + column * width, top + TITLE_PX))
+    return sheet
+
+
+def _title(trial: Trial) -> str:
+    levels = [f"{factor}: {level}" for factor, level in trial.slot.variant.levels]
+    part = [trial.slot.part.name] if trial.practice or "part" in trial.columns else []
+    return ", ".join(part + levels) or "A trial"
+
+
+def _write(sheet: Image.Image, words: str, left: int, top: int) -> None:
+    picture = paint(Label(words, "black", 0, width=3), 460, font_path(""))
+    sheet.paste(picture, (left, top), picture)
+
+
+def _row(condition: Condition, trial: Trial) -> list[tuple[str, Image.Image]]:
+    settings, before = trial.settings, Standing()
+    _, height_px = SCREEN_PX
+    px_per_deg = height_px / max(SCREEN_HEIGHT_DEG, 1.1 * max(settings.dots.span_deg))
+    screens = Screens(condition, px_per_deg / height_px)
+    scored = settings.scoring.judged(before, "correct", trial.direction, correct=True)
+    result = Result("correct", True, before, before if trial.practice else scored, {}, [], 0, 0)
+    row = []
+    for name, duration_s in (*trial.phases, *trial.closing("correct")):
+        if name == "start":
+            scene = screens.ready(trial, before, can_boost=False)
+        elif name == "feedback":
+            scene = screens.feedback(trial, result)
+        else:
+            scene = screens.phase(name, trial, before)
+        picture = _picture(condition, scene)
+        if name == "motion":
+            _add_dots(picture, trial, px_per_deg)
+        length = getattr(settings.timing, DRAWN[name]) if name in DRAWN else duration_s
+        row.append((f"{name}: {_in_words(length)}", picture))
+    return row
+
+
+def _in_words(length: object) -> str:
+    if isinstance(length, float):
+        return f"{length:g} s"
+    return "until a key" if length is None else str(length).partition(" (")[0]
+
+
+def _picture(condition: Condition, scene: Scene) -> Image.Image:
+    width_px, height_px = SCREEN_PX
+    picture = Image.new("RGB", SCREEN_PX, condition.colours.background)
+    for element in scene:
+        painted = paint(element, height_px, font_path(condition.text.font))
+        left = (width_px - painted.width) / 2 + element.x * height_px
+        top = (height_px - painted.height) / 2 - element.y * height_px
+        picture.paste(painted, (round(left), round(top)), painted)
+    return picture
+
+
+def _add_dots(picture: Image.Image, trial: Trial, px_per_deg: float) -> None:
+    dots, pen = trial.settings.shown_dots, ImageDraw.Draw(picture)
+    frame = DotPath(dots, trial.coherence, trial.direction, trial.seed).frame(0)
+    radius_px = max(dots.size_deg * px_per_deg / 2, 1.5)
+    for colour, places_deg in frame.by_colour(trial.settings.colours.dots):
+        for x, y in (places_deg.T * px_per_deg).tolist():
+            pen.circle((picture.width / 2 + x, picture.height / 2 - y), radius_px, fill=colour)

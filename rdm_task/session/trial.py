@@ -1,0 +1,163 @@
+"""One trial as it is shown, and what came of it."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from rdm_task.data.columns import Cell
+from rdm_task.design import Side
+from rdm_task.design.schedule import DesignCell, Slope, Slot, cell_of
+from rdm_task.design.scoring import Outcome
+from rdm_task.design.trial.durations import draw_s
+from rdm_task.design.trial.settings import TrialSettings
+from rdm_task.design.trial.timing import DRAWN, Phase
+
+
+class Answer(NamedTuple):
+    """What came of a trial. A missed deadline has no response and no RT."""
+
+    response: Side | None = None
+    rt_s: float | None = None
+    """From the first dots."""
+    onset_s: float | None = None
+    """Of the dots, on the stage's clock."""
+    frame_intervals_s: Sequence[float] = ()
+    frames_shown: int = 0
+    frames_dropped: int = 0
+    realised_coherence: float | None = None
+    """None where no dots were made."""
+    bought: bool = False
+    rating: int | None = None
+    """From 1."""
+    rating_rt_s: float | None = None
+    shown_s: Mapping[str, float] = MappingProxyType({})
+    """How long each phase was on the screen, where there was a screen."""
+
+
+class Trial(NamedTuple):
+    """A place in the schedule, with its direction, its dots' seed and its durations drawn."""
+
+    number: int
+    block: int
+    coherence: float
+    ramp: Slope
+    direction: Side
+    seed: int
+    settings: TrialSettings
+    columns: Mapping[str, Cell]
+    """The design's own columns, as far as they are known before the answer."""
+    lengths_s: Mapping[str, float]
+    """The length of each timed phase that the trial has."""
+    slot: Slot
+
+    @classmethod
+    def of(cls, slot: Slot, session_seed: int, attempt: int = 0, resumes: int = 0) -> Self:
+        """A void trial, or one that a crash may have cut off, is drawn anew."""
+        entropy = np.random.SeedSequence([session_seed, slot.number, attempt, resumes])
+        seed, coin, *words = entropy.generate_state(2 + len(DRAWN)).tolist()
+        direction: Side = slot.fixed_direction or ("right" if coin % 2 else "left")
+        settings, lengths_s = slot.settings, {}
+        for phase, duration, turn in settings.timed_phases:
+            lengths_s[phase] = draw_s(duration, words[turn] / 2**32)
+        columns = slot.columns
+        if declared := slot.part.condition.layout.features:
+            drawn: dict[str, Cell] = {DRAWN[phase]: lengths_s[phase] for phase in lengths_s}
+            drawn["direction_deg"] = settings.dots.heading_deg(direction)
+            drawn["direction_label"] = getattr(settings.labels, direction)
+            columns = {**{name: drawn[name] for name in drawn if name in declared}, **columns}
+        return cls(
+            slot.number,
+            slot.block,
+            slot.coherence,
+            slot.ramp,
+            direction,
+            seed,
+            settings,
+            columns,
+            lengths_s,
+            slot,
+        )
+
+    @property
+    def practice(self) -> bool:
+        return self.block == 0
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.direction == "right" else -1
+
+    @property
+    def cell(self) -> DesignCell:
+        return cell_of(self.slot)
+
+    @property
+    def phases(self) -> list[Phase]:
+        """From the start to the rating. Those after it depend on the answer."""
+        names = self.settings.own_phases
+        opening = [name for name in names if name not in ("feedback", "penalty", "gap")]
+        return [Phase(name, self.lengths_s.get(name)) for name in opening]
+
+    @property
+    def lead_s(self) -> float:
+        """From the start to the first dots."""
+        return self.lengths_s.get("cue", 0) + self.lengths_s.get("fixation", 0)
+
+    @property
+    def stimulus_s(self) -> float | None:
+        return self.lengths_s.get("motion")
+
+    @property
+    def wait_s(self) -> float:
+        """From the first dots until an answer is taken."""
+        if not self.settings.timing.answer_waits:
+            return 0.0
+        return self.lengths_s["motion"] + self.lengths_s.get("delay", 0)
+
+    @property
+    def deadline_s(self) -> float | None:
+        """From the first dots, as RTs are."""
+        allowed_s = self.settings.timing.deadline_s
+        return round(self.wait_s + allowed_s, 6) if allowed_s and self.wait_s else allowed_s
+
+    def outcome(self, answer: Answer) -> Outcome:
+        if answer.bought:
+            return "bought"
+        if answer.response is None or answer.rt_s is None:
+            return "missed"
+        timing = self.settings.timing
+        if timing.too_fast_s or timing.too_slow_s:
+            took_s = round(answer.rt_s, 6) - self.wait_s  # as logged, so that a replay agrees
+            if timing.too_fast_s and took_s < timing.too_fast_s:
+                return "too_fast"
+            if timing.too_slow_s and took_s > timing.too_slow_s:
+                return "too_slow"
+        return "correct" if answer.response == self.direction else "wrong"
+
+    def closing(self, outcome: Outcome) -> list[Phase]:
+        """The phases after the answer and its rating."""
+        timing = self.settings.timing
+        is_told = self.settings.feedback or outcome not in ("correct", "wrong")
+        penalty_s = timing.error_timeout_s if outcome in ("wrong", "missed") else 0.0
+        phases = (
+            Phase("feedback", timing.feedback_s if is_told else 0.0),
+            Phase("penalty", timing.too_fast_timeout_s if outcome == "too_fast" else penalty_s),
+            Phase("gap", self.lengths_s.get("gap", 0.0)),
+        )
+        return [phase for phase in phases if phase.duration_s]
+
+    def closing_s(self, closing: Sequence[Phase], answer: Answer) -> float:
+        """How long those last, with what `trial_s` adds to the gap."""
+        phases_s = sum(phase.duration_s or 0.0 for phase in closing)
+        trial_s = self.settings.timing.trial_s
+        return max(phases_s, trial_s - self.time_taken_s(answer)) if trial_s else phases_s
+
+    def time_taken_s(self, answer: Answer) -> float:
+        """From the start to the end of the rating, if no frame is late."""
+        if answer.bought:
+            return 0.0
+        answer_s = answer.rt_s or self.deadline_s or 0.0
+        if self.settings.timing.answer == "throughout":
+            answer_s = max(answer_s, self.stimulus_s or 0.0)
+        return self.lead_s + answer_s + (answer.rating_rt_s or 0.0)
