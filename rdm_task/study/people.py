@@ -134,6 +134,7 @@ def judge_sessions(sessions: Sequence[Stored]) -> Judged | None:
     def column(name: str) -> np.ndarray:
         return np.concatenate([stored.numbers(name) for stored in sessions])
 
-    coherence, correct = column("coherence"), column("correct")
-    answered = np.isfinite(column("rt_s") + coherence + correct) & (column("practice") != 1)
-    return judge(coherence[answered], correct[answered], np.isfinite(column("level"))[answered])
+    coherence, on_level = column("coherence"), np.isfinite(column("level"))
+    correct = np.where(np.isfinite(column("rt_s")), column("correct"), np.nan)
+    counted = np.isfinite(coherence) & (column("practice") != 1)
+    return judge(coherence[counted], correct[counted], on_level[counted])

@@ -14,13 +14,13 @@ _MOST_LEVELS = 12
 
 def summarise(log: SessionLog) -> str:
     sidecar = log.sidecar
-    answered = [record for record in log.records if record.response and not record.practice]
+    counted = [record for record in log.records if not record.practice]
     is_finished = sidecar.status == "finished"
     blocks = [
         _heading(log),
         [
-            *_accuracy_by_level(answered),
-            *(_verdict(answered, sidecar.condition.criterion) if is_finished else []),
+            *_accuracy_by_level([record for record in counted if record.response]),
+            *(_verdict(counted, sidecar.condition.criterion) if is_finished else []),
         ],
         [
             _timing(log.records),
@@ -61,11 +61,13 @@ def _accuracy_by_level(answered: Sequence[Record]) -> list[str]:
     return [f"{label}: {np.mean(given):.0%} correct of {len(given)}" for label, given in rows]
 
 
-def _verdict(answered: Sequence[Record], criterion: float) -> list[str]:
+def _verdict(counted: Sequence[Record], criterion: float) -> list[str]:
     judged = judge(
-        coherence=np.array([record.coherence for record in answered]),
-        correct=np.array([record.correct for record in answered]),
-        on_level=np.array([record["level"] is not None for record in answered], bool),
+        coherence=np.array([record.coherence for record in counted]),
+        correct=np.array(
+            [record.correct if record.response else np.nan for record in counted], float
+        ),
+        on_level=np.array([record["level"] is not None for record in counted], bool),
     )
     if not (criterion and judged):
         return []

@@ -24,3 +24,9 @@ def test_a_person_is_judged_on_enough_of_their_easiest_answers(counts, lowest, n
 
 def test_a_staircases_easy_start_does_not_count_where_levels_follow():
     assert judged({0.2: 30, 0.8: 30}, on_level=[0.2]).highest == 0.2
+
+
+def test_someone_who_bought_most_of_the_easiest_trials_is_judged_on_the_rest_of_them():
+    coherence = np.repeat([0.1, 0.4], [140, 20])
+    correct = np.r_[np.zeros(140), np.ones(6), np.full(14, np.nan)]
+    assert judge(coherence, correct, np.zeros(160, bool))[:2] == (1, 6)

@@ -1,5 +1,6 @@
 import pytest
 
+from analysis import participants_table, read_trials, simulate_sessions
 from rdm_task.data.sidecar import Assignment
 from tests.support.stored import copy_to, store, write_study
 
@@ -82,3 +83,12 @@ def test_a_clash_a_changed_design_and_a_damaged_file_are_named(task, tmp_path, d
     assert "rdm-task rename" in said
     assert "mine was run with 2 different designs" in said
     assert "sub-P2_ses-1.json is damaged" in said
+
+
+def test_those_under_the_criterion_are_those_whom_the_analysis_excludes(task, tmp_path):
+    simulate_sessions("experiment2", 40, tmp_path)
+    people = participants_table(read_trials(tmp_path))
+    excluded = people["participant"][people["included"] == 0].tolist()
+    lines = task("status", tmp_path)[1].split("\n\n")[1].splitlines()
+    assert excluded
+    assert [line.split()[0] for line in lines if "under the criterion" in line] == excluded
