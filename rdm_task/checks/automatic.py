@@ -1,66 +1,82 @@
-"""Checks of the rig, each giving a status, a cause and a fix."""
+"""The checks of the rig that need no person."""
 
+import os
 import shutil
-import tempfile
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 from rdm_task.design import Condition
+from rdm_task.design.dots import Dots
+from rdm_task.presentation.display import Display
 from rdm_task.presentation.frame_loop import Stimulus
-from rdm_task.presentation.refresh import Frames, Refresh
-from rdm_task.rig.settings import Finding, Rig
-from rdm_task.stimulus.dots import DotPath
+from rdm_task.presentation.refresh import Frames
+from rdm_task.rig.settings import Finding, Rig, graded
+from rdm_task.stimulus.dots import DotPath, frames_per_step
 
 
-def graded(warning: bool = False, fault: bool = False) -> Literal["ok", "warning", "fault"]:
-    return "fault" if fault else "warning" if warning else "ok"
-
-
-def check_rig(
-    condition: Condition, rig: Rig, frames: Frames, measured: Refresh, duration_s: float
-) -> list[Finding]:
-    """The checks that need no person. The dots run for `duration_s`."""
-    findings = [
-        Finding(
-            status=graded(fault=not measured.vsync),
-            check="Vsync",
-            detail="on." if measured.vsync else "flips do not wait for the screen's refresh.",
-            fix="Turn on vertical sync in the graphics driver, turn off variable refresh rate, "
-            "and do not use a remote desktop or a mirrored screen.",
-        ),
-        _dropped_frames(condition, frames, duration_s),
-        Finding(
-            status=graded(fault=frames.display.keyboard_backend != "ptb"),
-            check="Keyboard",
-            detail="Psychtoolbox stamps each key as it goes down."
-            if frames.display.keyboard_backend == "ptb"
-            else "Psychtoolbox cannot read it, so RTs would be up to a frame late.",
-            fix="On macOS, allow Input Monitoring for the terminal in System Settings. On Debian, "
-            "scripts/start installs the libraries that it needs.",
-        ),
-        _geometry(condition, frames),
+def check_rig(condition: Condition, rig: Rig, frames: Frames, *rest: Any) -> list[Finding]:
+    """The design's densest dots run for `duration_s`."""
+    *_, duration_s = rest
+    every_dots = condition.every_dots()
+    findings = [_vsync(frames)]
+    if frames.vsync and rig.refresh_hz:
+        findings.append(_refresh_rate(every_dots, rig.refresh_hz, frames.hz))
+    return [
+        *findings,
+        _dropped_frames(max(every_dots, key=lambda dots: dots.visible), frames, duration_s),
+        _keyboard(frames.display),
+        _geometry(every_dots, frames.display),
     ]
-    if measured.vsync and rig.refresh_hz:
-        findings.insert(1, _refresh_rate(condition, rig.refresh_hz, measured.hz))
-    return findings
 
 
-def _refresh_rate(condition: Condition, expected_hz: float, hz: float) -> Finding:
-    error, step_hz = abs(hz / expected_hz - 1), condition.dots.step_hz
+def _vsync(frames: Frames) -> Finding:
     return Finding(
-        status=graded(warning=error > 0.01 or hz < 0.99 * step_hz, fault=error > 0.05),
-        check="Refresh rate",
-        detail=f"{hz:.1f} Hz measured, {expected_hz:g} expected; the dots step at {step_hz:g}.",
-        fix="Set the rate in the system's display settings, or correct the rig with "
-        "'rdm-task rig --refresh-hz'.",
+        status=graded(fault=not frames.vsync),
+        check="Vsync",
+        detail="on." if frames.vsync else "flips do not wait for the screen's refresh.",
+        fix="Turn on vertical sync in the graphics driver, turn off variable refresh rate, "
+        "and do not use a remote desktop or a mirrored screen.",
     )
 
 
-def _dropped_frames(condition: Condition, frames: Frames, duration_s: float) -> Finding:
+def _keyboard(display: Display) -> Finding:
+    is_timed = display.keyboard_backend == "ptb"
+    return Finding(
+        status=graded(fault=not is_timed),
+        check="Keyboard",
+        detail="Psychtoolbox stamps each key as it goes down."
+        if is_timed
+        else "Psychtoolbox cannot read it, so RTs would be up to a frame late.",
+        fix="On macOS, allow the terminal in System Settings, Privacy & Security, Input "
+        "Monitoring, then quit the terminal and start again. On Debian, scripts/start installs "
+        "the libraries that it needs.",
+    )
+
+
+def _refresh_rate(every_dots: list[Dots], expected_hz: float, hz: float) -> Finding:
+    error = abs(hz / expected_hz - 1)
+    step_hz = max(dots.step_hz for dots in every_dots)
+    skips_steps = frames_per_step(hz, step_hz) < 1
+    uneven_sets = any(d.sets > 1 and frames_per_step(hz, d.step_hz) % 1 for d in every_dots)
+    fix = (
+        "Set the rate in the system's display settings, or correct the rig with "
+        "'rdm-task rig --refresh-hz'."
+    )
+    if uneven_sets:
+        fix += " Interleaved sets get equal turns only at a multiple of dots.step_hz."
+    return Finding(
+        status=graded(warning=error > 0.01 or skips_steps or uneven_sets, fault=error > 0.05),
+        check="Refresh rate",
+        detail=f"{hz:.1f} Hz measured, {expected_hz:g} expected; the dots step at {step_hz:g}.",
+        fix=fix,
+    )
+
+
+def _dropped_frames(dots: Dots, frames: Frames, duration_s: float) -> Finding:
     frames.display.prepare(())
-    frames.flip(DotPath(condition.dots, 0, "left", seed=0).frame(0))  # a first draw is slow
-    with Stimulus(frames, DotPath(condition.dots, 0, "left", seed=0)) as stimulus:
+    frames.flip(DotPath(dots, 0, "left", seed=0).frame(0))  # a first draw is slow
+    with Stimulus(frames, DotPath(dots, 0, "left", seed=0)) as stimulus:
         for _ in islice(stimulus, round(duration_s * frames.hz)):
             pass
     due = stimulus.shown + stimulus.dropped
@@ -72,25 +88,33 @@ def _dropped_frames(condition: Condition, frames: Frames, duration_s: float) -> 
     )
 
 
-def _geometry(condition: Condition, frames: Frames) -> Finding:
-    display, dots = frames.display, condition.dots
-    field_px, dot_px = dots.field_deg * display.px_per_deg, dots.size_deg * display.px_per_deg
+def _geometry(every_dots: list[Dots], display: Display) -> Finding:
+    widths_deg, heights_deg = zip(*(dots.span_deg for dots in every_dots), strict=True)
+    width_px = max(widths_deg) * display.px_per_deg
+    height_px = max(heights_deg) * display.px_per_deg
+    dot_px = min(dots.size_deg for dots in every_dots) * display.px_per_deg
+    screen_width_px, screen_height_px = display.size_px
+    fits = width_px <= screen_width_px and height_px <= screen_height_px
     return Finding(
-        status=graded(warning=dot_px < 2, fault=field_px > min(display.size_px) or dot_px < 1),
+        status=graded(warning=dot_px < 2, fault=not fits or dot_px < 1),
         check="Stimulus size",
-        detail=f"the field is {field_px:.0f} pixels and a dot {dot_px:.1f}, on a screen of "
-        f"{display.size_px[0]} × {display.size_px[1]}.",
+        detail=f"the field needs {width_px:.0f} × {height_px:.0f} pixels and a dot has "
+        f"{dot_px:.1f}, on a screen of {screen_width_px} × {screen_height_px}.",
         fix="The field must fit and a dot needs 2 pixels. Check the rig's width and distance, or "
-        "change field_deg and size_deg.",
+        "change the field's size or centre, or size_deg.",
     )
 
 
 def check_folder(folder: Path) -> Finding:
     fix = "Free some space, or choose another folder with --data."
+    # Not by tempfile, which on Windows tries name after name for hours in a forbidden folder.
+    probe = folder / f".probe-{os.urandom(8).hex()}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
-            probe.write(b"probe")
+        try:
+            probe.write_bytes(b"probe")
+        finally:
+            probe.unlink(missing_ok=True)
     except OSError as error:
         detail = f"{folder} cannot be written ({error.strerror})."
         return Finding(status="fault", check="Data folder", detail=detail, fix=fix)

@@ -16,22 +16,29 @@ _QUESTIONS = {
 
 
 def find_rig(
-    named: Path | None, ask: Ask | None, required: bool, changes: Mapping[str, object] = {}
+    named: Path | None,
+    ask: Ask | None,
+    required: bool,
+    changes: Mapping[str, object] = {},
+    marker_changes: Mapping[str, object] = {},
 ) -> Rig:
-    """The rig in a file or in Monitor Center. If it is `required`, ask for what it lacks."""
+    """The rig in a file or in Monitor Center. If it is `required`, ask for what it lacks.
+
+    Answers, and changes that are not None, are saved.
+    """
     by_monitor = named is not None and not named.suffix and not named.exists()
     path = default_rig_path() if by_monitor or named is None else named
     stored = load_rig(path)
     if by_monitor or changes.get("monitor"):
         stored = stored.model_copy(update={"width_cm": None, "distance_cm": None})
     stored = changed(stored, {"monitor": str(named) if by_monitor else None, **changes})
-    rig = stored
+    rig = stored = changed(stored, {"markers": changed(stored.markers, marker_changes)})
     if rig.monitor:
         from rdm_task.hardware.monitor_center import with_monitor_geometry
 
         rig = with_monitor_geometry(rig)
     answers = _ask_what_lacks(rig, path, ask) if required and rig.lacking else {}
-    if answers or any(value is not None for value in changes.values()):
+    if answers or any(value is not None for value in {**changes, **marker_changes}.values()):
         save_rig(path, changed(stored, answers))
     return changed(rig, answers)
 

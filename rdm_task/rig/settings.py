@@ -1,4 +1,4 @@
-"""The lab's screen, described apart from any design, and the default places for files."""
+"""The lab's equipment, described apart from any design, and the default places for files."""
 
 import math
 from pathlib import Path
@@ -11,6 +11,25 @@ from pydantic import BaseModel, Field
 from rdm_task.common.validation import validate
 from rdm_task.common.yaml_document import read_document
 from rdm_task.design.fields import OrNone, Section
+
+
+class Markers(Section):
+    """Where event markers go, for EEG, MEG or an eye tracker."""
+
+    serial: Annotated[Annotated[str, Field(min_length=1)] | None, OrNone] = None
+    """The port of a trigger box, such as COM3 or /dev/ttyUSB0."""
+    baud: int = Field(115_200, ge=300, le=12_000_000)
+    """The port's baud rate."""
+    pulse_s: float = Field(0.01, ge=0.001, le=0.1)
+    """How long the port holds a code. Make it at least two of the amplifier's samples."""
+    gap_s: float = Field(0.005, ge=0.001, le=0.1)
+    """How long the port then holds 0, before it takes another code."""
+    lsl: Annotated[Annotated[str, Field(min_length=1, max_length=100)] | None, OrNone] = None
+    """A name for a Lab Streaming Layer stream of markers."""
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.serial or self.lsl)
 
 
 class Rig(Section):
@@ -28,6 +47,7 @@ class Rig(Section):
     """The refresh rate that the screen is meant to run at."""
     photodiode: Literal["off", "top-left", "top-right", "bottom-left", "bottom-right"] = "off"
     """A corner that is white while the dots are shown, and black otherwise."""
+    markers: Markers = Markers()
 
     @property
     def lacking(self) -> list[str]:
@@ -41,10 +61,17 @@ class Rig(Section):
         return width_px / self.width_cm * 2 * self.distance_cm * math.tan(math.radians(0.5))
 
 
+Status = Literal["ok", "warning", "fault"]
+
+
+def graded(warning: bool = False, fault: bool = False) -> Status:
+    return "fault" if fault else "warning" if warning else "ok"
+
+
 class Finding(BaseModel):
     """The outcome of one check of the rig. A fault would spoil the data."""
 
-    status: Literal["ok", "warning", "fault"]
+    status: Status
     check: str
     detail: str
     fix: str = ""

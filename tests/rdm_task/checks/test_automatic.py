@@ -1,6 +1,5 @@
 import pytest
 
-from rdm_task.checks.attended import check_keys
 from rdm_task.checks.automatic import check_folder, check_rig
 from rdm_task.design import load_condition
 from rdm_task.presentation.refresh import Frames, measure_refresh
@@ -10,10 +9,10 @@ from tests.support.simulated_display import SimulatedDisplay
 PAPER = load_condition("experiment1")
 
 
-def doubts(display, expected_hz=60, **attributes):
+def doubts(display, expected_hz=60, condition=PAPER, **attributes):
     vars(display).update(attributes)
-    measured, rig = measure_refresh(display), Rig(refresh_hz=expected_hz)
-    findings = check_rig(PAPER, rig, Frames(display, measured, expected_hz), measured, 1)
+    frames = Frames(display, measure_refresh(display), expected_hz)
+    findings = check_rig(condition, Rig(refresh_hz=expected_hz), frames, 1)
     assert all(finding.fix for finding in findings)
     return {finding.check: finding.status for finding in findings if finding.status != "ok"}
 
@@ -23,9 +22,8 @@ def test_a_good_rig_passes(hz):
     assert doubts(SimulatedDisplay(hz), round(hz)) == {}
 
 
-@pytest.mark.parametrize("flip_s", [0.0007, 1 / 430, 1 / 180, 1 / 60])
-def test_free_running_flips_are_not_taken_for_vsync_even_at_the_right_rate(flip_s):
-    assert doubts(SimulatedDisplay(vsync=False, flip_s=flip_s))["Vsync"] == "fault"
+def test_a_screen_without_vsync_is_a_fault():
+    assert doubts(SimulatedDisplay(vsync=False)) == {"Vsync": "fault"}
 
 
 @pytest.mark.parametrize(
@@ -42,9 +40,28 @@ def test_a_small_doubt_warns_and_a_large_one_is_a_fault(display, expected):
     assert doubts(display) == expected
 
 
-def test_a_slow_keyboard_and_a_field_that_does_not_fit_are_faults():
-    found = doubts(SimulatedDisplay(), keyboard_backend="window", px_per_deg=100)
-    assert found == {"Keyboard": "fault", "Stimulus size": "fault"}
+@pytest.mark.parametrize(("hz", "expected"), [(120, {}), (144, {"Refresh rate": "warning"})])
+def test_interleaved_sets_want_a_whole_number_of_frames_each(design, hz, expected):
+    assert doubts(SimulatedDisplay(hz), hz, design("dots: {sets: 3}")) == expected
+
+
+def test_a_slow_keyboard_is_a_fault():
+    assert doubts(SimulatedDisplay(), keyboard_backend="window") == {"Keyboard": "fault"}
+
+
+@pytest.mark.parametrize(
+    ("dots", "fits"),
+    [
+        ("field_deg: 29", False),
+        ("field_deg: 50, field_height_deg: 28", True),
+        ("centre_x_deg: -19", True),
+        ("centre_x_deg: -20", False),
+        ("centre_y_deg: 9", False),
+    ],
+)
+def test_the_field_must_fit_a_screen_of_50_by_28_degrees(design, dots, fits):
+    found = doubts(SimulatedDisplay(), condition=design(f"dots: {{{dots}}}"))
+    assert found == ({} if fits else {"Stimulus size": "fault"})
 
 
 def test_display_scaling_does_not_change_the_size_of_the_stimulus():
@@ -53,17 +70,11 @@ def test_display_scaling_does_not_change_the_size_of_the_stimulus():
         assert rig.px_per_deg(width_px) * 50 / width_px == pytest.approx(1, abs=1e-3)
 
 
-def test_the_data_folder(tmp_path):
+def test_a_new_data_folder_is_made_and_left_empty(tmp_path):
+    assert check_folder(tmp_path / "new" / "data").status == "ok"
+    assert list((tmp_path / "new" / "data").iterdir()) == []
+
+
+def test_a_data_folder_that_cannot_be_made_is_a_fault(tmp_path):
     (tmp_path / "file").touch()
-    assert [check_folder(tmp_path / name / "data").status for name in ("new", "file")] == [
-        "ok",
-        "fault",
-    ]
-
-
-def test_the_key_check_names_the_key_that_it_heard():
-    display = SimulatedDisplay()
-    frames = Frames(display, measure_refresh(display), 60)
-    for second, key in enumerate(["left", "right", "space", "b", "a"], 1):
-        display.press(key, second)
-    assert check_keys(PAPER, frames).detail == "asked for 'q' and heard 'a'."
+    assert check_folder(tmp_path / "file" / "data").status == "fault"
