@@ -28,7 +28,7 @@ _HIDDEN_FRAME_S = 0.02
 def open_display(condition: Condition, rig: Rig) -> Iterator["WindowDisplay"]:
     """Open the window, and give the screen back however the session ends."""
     with (
-        full_screen_window(rig.screen, condition.colours.background) as window,
+        closing(full_screen_window(rig.screen, condition.colours.background)) as window,
         closing(Inputs(window.winHandle, list(dict(condition.keys).values()))) as inputs,
     ):
         display = WindowDisplay(window, inputs, condition, rig)
@@ -46,7 +46,7 @@ class WindowDisplay:
         self.keyboard_backend = inputs.backend
         width, height = map(int, window.frameBufferSize)
         self.size_px = (width, height)
-        every_dots = [condition.dots]
+        every_dots = condition.every_dots()
         span_deg = max(side for dots in every_dots for side in dots.span_deg)
         unmeasured = height / max(REHEARSAL_HEIGHT_DEG, _REHEARSAL_MARGIN * span_deg)
         self.px_per_deg = rig.px_per_deg(width) or unmeasured

@@ -1,8 +1,6 @@
 """Take a screen for a PsychoPy window, and give it back."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 import pyglet
@@ -11,49 +9,10 @@ from psychopy import logging, monitors, visual
 
 from rdm_task.common.errors import UserError
 
-# On macOS, pyglet 1.5.27 hands a second window the freed Cocoa objects of the first. There a
-# window is hidden in place of being closed, and used again.
-KEEPS_WINDOWS = sys.platform == "darwin"
-_kept: dict[int, visual.Window] = {}
 
-
-@contextmanager
-def full_screen_window(screen: int, background: str) -> Iterator[visual.Window]:
+def full_screen_window(screen: int, background: str) -> visual.Window:
+    """Open only one in a process: on macOS, pyglet hands a second the first's freed objects."""
     logging.console.setLevel(logging.ERROR)
-    if window := _kept.pop(screen, None):
-        show(window)
-        window.color = getrgb(background)
-    else:
-        window = _new_window(screen, background)
-    try:
-        yield window
-    finally:
-        if KEEPS_WINDOWS:
-            hide(window)
-            _kept[screen] = window
-        else:
-            window.close()
-
-
-def hide(window: visual.Window) -> None:
-    """A full-screen window stays above all others on Windows, and owns its screen on macOS."""
-    window.mouseVisible = True
-    window.winHandle.set_visible(False)
-    if sys.platform == "darwin":
-        window.winHandle.screen.release_display()
-    window.winHandle.dispatch_events()
-
-
-def show(window: visual.Window) -> None:
-    if sys.platform == "darwin":
-        window.winHandle.screen.capture_display()
-    elif sys.platform == "linux":  # a window manager forgets the state of a hidden window
-        window.winHandle._set_wm_state("_NET_WM_STATE_FULLSCREEN")
-    window.winHandle.set_visible(True)
-    window.winHandle.activate()
-
-
-def _new_window(screen: int, background: str) -> visual.Window:
     if screen >= (count := _count_screens(screen)):
         raise UserError(
             f"The rig names screen {screen}, and only {count} connected (counted from 0). "
@@ -76,6 +35,24 @@ def _new_window(screen: int, background: str) -> visual.Window:
     if sys.platform == "darwin":
         _read_size_again(window)
     return window
+
+
+def hide(window: visual.Window) -> None:
+    """A full-screen window stays above all others on Windows, and owns its screen on macOS."""
+    window.mouseVisible = True
+    window.winHandle.set_visible(False)
+    if sys.platform == "darwin":
+        window.winHandle.screen.release_display()
+    window.winHandle.dispatch_events()
+
+
+def show(window: visual.Window) -> None:
+    if sys.platform == "darwin":
+        window.winHandle.screen.capture_display()
+    elif sys.platform == "linux":  # a window manager forgets the state of a hidden window
+        window.winHandle._set_wm_state("_NET_WM_STATE_FULLSCREEN")
+    window.winHandle.set_visible(True)
+    window.winHandle.activate()
 
 
 def _read_size_again(window: visual.Window) -> None:

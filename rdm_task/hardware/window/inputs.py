@@ -68,7 +68,6 @@ class Inputs:
         return sorted(events)
 
     def close(self) -> None:
-        self._window.remove_handlers(self)
         for number, handler in self._handlers.items():
             signal.signal(number, handler)
         if self._keyboard:
