@@ -16,18 +16,22 @@ SIZE = (1280, 720)
 RIG = "width_cm: 50\ndistance_cm: 57.29\nrefresh_hz: 60\nphotodiode: top-left\n"
 PX_PER_DEG = 1280 / 50  # at 57.29 cm, a centimetre is a degree
 QUICK = "timing: {fixation_s: 0.02, feedback_s: 0.02, page_s: 0}\n"
-_KEYSYMS = {"left": "Left", "right": "Right", "escape": "Escape", "return": "Return", "tab": "Tab"}
+TASK = ("-c", "from rdm_task.cli import main; main()")
+_KEYSYMS = {
+    **{key: key.title() for key in ("left", "right", "up", "down", "escape", "return", "tab")},
+    **{f"num_{digit}": f"KP_{digit}" for digit in range(10)},
+}
 
 
 @contextmanager
-def virtual_desktop(home):
+def virtual_desktop(home, kind=None):
     read, write = os.pipe()
     command = ["Xvfb", "-displayfd", str(write), "-noreset", "-nolisten", "tcp"]
     screen = ["-screen", "0", f"{SIZE[0]}x{SIZE[1]}x24"]
     with subprocess.Popen(command + screen, pass_fds=[write], stderr=subprocess.DEVNULL) as server:
         os.close(write)
         with os.fdopen(read) as announced:
-            desktop = Desktop(f":{announced.readline().strip()}", Path(home))
+            desktop = (kind or Desktop)(f":{announced.readline().strip()}", Path(home))
         try:
             yield desktop
         finally:
@@ -61,14 +65,17 @@ class Desktop:
         self.environment = os.environ | {"DISPLAY": name, "HOME": str(home)}
         self.environment["XDG_CONFIG_HOME"] = str(home / ".config")
 
-    def start(self, *arguments, program=("-c", "from rdm_task.cli import main; main()")):
+    def command(self, program, arguments):
+        return [sys.executable, *program, *map(str, arguments)]
+
+    def start(self, *arguments, program=TASK, stdin=subprocess.DEVNULL):
         process = subprocess.Popen(
-            [sys.executable, *program, *map(str, arguments)],
+            self.command(program, arguments),
             env=self.environment,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
         )
         self.processes.append(process)
         return process
@@ -88,7 +95,10 @@ class Desktop:
         return process, folder / "rehearsal-007_ses-1.csv"
 
     def send(self, key, *kinds):
-        code = self.x.keysym_to_keycode(XK.string_to_keysym(_KEYSYMS.get(key, key)))
+        """`key` is a name, or X's code for a place on the keyboard."""
+        code = key
+        if isinstance(key, str):
+            code = self.x.keysym_to_keycode(XK.string_to_keysym(_KEYSYMS.get(key, key)))
         for kind in kinds:
             xtest.fake_input(self.x, kind, code)
         self.x.sync()

@@ -1,5 +1,9 @@
+import hashlib
+import itertools
+
 import numpy as np
 import pytest
+from pydantic import ValidationError
 from scipy import stats
 
 from rdm_task.design.dots import Dots
@@ -52,9 +56,11 @@ def test_the_three_classic_kinds_of_noise():
         return first[:, ~path.signal], second[:, ~path.signal]
 
     first, second = noise_moves("direction")
-    assert np.allclose(first, second) and np.allclose(np.hypot(*first), 0.1)
+    assert np.allclose(first, second)
+    assert np.allclose(np.hypot(*first), 0.1)
     first, second = noise_moves("walk")
-    assert abs(np.corrcoef(first[0], second[0])[0, 1]) < 0.2 and np.allclose(np.hypot(*second), 0.1)
+    assert abs(np.corrcoef(first[0], second[0])[0, 1]) < 0.2
+    assert np.allclose(np.hypot(*second), 0.1)
     assert np.hypot(*noise_moves("position")[0]).mean() > 3
 
 
@@ -68,7 +74,8 @@ def test_signal_dots_are_kept_or_redrawn(signal, twice):
 def test_each_dot_is_moved_once_in_a_lifetime_and_not_all_at_once():
     path = DotPath(Dots(count=1200, motion="walk", lifetime_s=0.2), 1, "right", seed=6)
     jumps = np.array([np.abs(step_moves(path, step)[1]) > 1e-12 for step in range(12)])
-    assert (jumps.sum(axis=0) == 1).all() and jumps.sum(axis=1).max() < 140
+    assert (jumps.sum(axis=0) == 1).all()
+    assert jumps.sum(axis=1).max() < 140
 
 
 def test_density_gives_the_count():
@@ -86,3 +93,109 @@ def test_dots_leave_the_global_random_state_alone():
 )
 def test_a_display_near_a_multiple_gets_whole_frames(hz, frames):
     assert frames_per_step(hz, 60) == frames
+
+
+def test_a_logged_seed_gives_the_dots_that_it_gave_in_format_1():
+    """The digest is of what the release that wrote format 1 draws, to a millionth of a degree."""
+    digest = hashlib.sha256()
+    for motion, signal, shape, lifetime_s in itertools.product(
+        ["brownian", "direction", "walk", "position"],
+        ["kept", "redrawn"],
+        ["square", "circle"],
+        [None, 0.1],
+    ):
+        dots = Dots(motion=motion, signal=signal, field_shape=shape, lifetime_s=lifetime_s)
+        places_deg = DotPath(dots, 0.3, "left", 12345).at(40.25)
+        digest.update(np.rint(1e6 * places_deg).astype("<i8").tobytes())
+    assert digest.hexdigest()[:16] == "f91375f3911d1ec1"
+
+
+@pytest.mark.parametrize("motion", MOTIONS)
+@pytest.mark.parametrize(
+    ("axis_deg", "side", "velocity"),
+    [(90, "right", [0, 2]), (90, "left", [0, -2]), (-30, "right", [3**0.5, -1])],
+)
+def test_the_signal_moves_along_the_axis(motion, axis_deg, side, velocity):
+    path = DotPath(Dots(count=20_000, motion=motion, axis_deg=axis_deg), 1, side, seed=8)
+    assert 60 * step_moves(path, 0).mean(axis=1) == pytest.approx(velocity, abs=0.06)
+
+
+def test_the_jitter_is_across_the_axis():
+    path = DotPath(Dots(count=9000, axis_deg=90, jitter_deg_s=6), 1, "right", seed=9)
+    across, along = 60 * step_moves(path, 0)
+    assert across.std() == pytest.approx(6, rel=0.03)
+    assert along.min() >= 0
+
+
+SHADLEN = Dots(
+    motion="position",
+    signal="redrawn",
+    sets=3,
+    density_per_deg2_s=16.7,
+    field_deg=5,
+    field_shape="circle",
+    speed_deg_s=5,
+    step_hz=75,
+)
+
+
+def test_a_signal_dot_comes_back_three_steps_later_and_three_steps_further():
+    dots = SHADLEN.model_copy(update={"field_shape": "square", "density_per_deg2_s": 9000})
+    path = DotPath(dots, 0.256, "right", seed=10)
+    frames = [path.at(step).copy() for step in range(9)]
+
+    def share_moved(lag):
+        shifts = np.hstack([frames[step + lag] - frames[step] for step in range(6)])
+        return np.isclose(shifts[0] % 5, lag * 5 / 75).mean()
+
+    assert [share_moved(lag) for lag in (1, 2, 3)] == pytest.approx([0, 0, 0.256], abs=0.01)
+
+
+def test_a_density_in_time_counts_the_dots_of_every_step():
+    path = DotPath(SHADLEN, 0.1, "left", seed=11)
+    shown = sum(path.at(step).shape[1] for step in range(20 * 75))
+    assert shown / 20 / (np.pi * 2.5**2) == pytest.approx(16.7, rel=0.04)
+
+
+def test_an_interleaved_set_stands_still_through_its_step():
+    path = DotPath(SHADLEN, 1, "left", seed=12)
+    assert np.array_equal(path.at(4).copy(), path.at(4.9))
+
+
+def test_skipped_frames_do_not_change_later_dots():
+    every, skipping = (DotPath(SHADLEN, 0.5, "left", seed=13) for _ in range(2))
+    *_, last = (every.at(step) for step in range(20))
+    assert np.array_equal(last, skipping.at(19))
+
+
+@pytest.mark.parametrize(("shape", "area_deg2"), [("square", 40), ("circle", 10 * np.pi)])
+def test_an_oblong_field_off_the_centre_is_filled_evenly(shape, area_deg2):
+    field = {"field_deg": 10, "field_height_deg": 4, "centre_x_deg": -7, "centre_y_deg": 1}
+    dots = Dots(density_per_deg2=300, field_shape=shape, axis_deg=45, speed_deg_s=10, **field)
+    places = DotPath(dots, 0.8, "right", seed=14).at(100)
+    assert places.shape[1] == pytest.approx(300 * area_deg2, rel=0.02)
+    assert places.min(axis=1) == pytest.approx([-12, -1], abs=0.1)
+    assert places.max(axis=1) == pytest.approx([-2, 3], abs=0.1)
+    assert places.mean(axis=1) == pytest.approx([-7, 1], abs=0.1)
+
+
+def test_a_second_colour_says_nothing_of_which_dots_are_signal():
+    dots = Dots(count=8000, second_colour="red", second_share=0.25)
+    path = DotPath(dots, 0.5, "left", seed=15)
+    is_second = path.frame(0).is_second
+    assert is_second.mean() == 0.25
+    assert path.signal[is_second].mean() == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"count": 9, "density_per_deg2_s": 16.7}, "give count or density_per_deg2_s"),
+        ({"density_per_deg2_s": 0.1}, "gives 0.24 dots"),
+        ({"sets": 3, "lifetime_s": 0.05}, "never moves"),
+        ({"second_share": 0.2}, "no effect without second_colour"),
+    ],
+)
+def test_settings_that_cannot_be_meant_are_refused(settings, complaint):
+    with pytest.raises(ValidationError, match=complaint):
+        Dots(**settings)

@@ -1,0 +1,81 @@
+"""Real key events, on real X layouts."""
+
+import json
+import subprocess
+
+import pytest
+
+from rdm_task.design.keys import KEY_NAMES
+from tests.support.desktop import RIG
+
+LISTEN = """
+import json, sys, time
+from rdm_task.hardware.keyboard.device import open_keyboard
+for line in sys.stdin:
+    keyboard, heard = open_keyboard(json.loads(line)), []
+    time.sleep(0.2)
+    keyboard.presses()
+    print("listening", flush=True)
+    while "escape" not in heard:
+        heard += [event.key for event in keyboard.presses()]
+        time.sleep(0.01)
+    print(json.dumps(heard[:-1]), flush=True)
+"""
+# X's codes of places, by their names on a US keyboard.
+Q, A, Y, Z, M, COMMA, ONE = 24, 38, 29, 52, 58, 59, 10
+KEYSYMS = {
+    "backspace": "BackSpace",
+    "pageup": "Prior",
+    "pagedown": "Next",
+    **{name: name.title() for name in ("home", "end", "insert", "delete")},
+    **{f"f{number}": f"F{number}" for number in range(1, 13)},
+    **{"lshift": "Shift_L", "lctrl": "Control_L", "lalt": "Alt_L"},
+    **{"rshift": "Shift_R", "rctrl": "Control_R", "ralt": "Alt_R"},
+    **{f"num_{name}": f"KP_{name.title()}" for name in ("add", "subtract", "multiply", "divide")},
+    "num_decimal": "KP_Delete",
+}
+
+
+def test_each_key_is_heard_under_the_name_that_it_has_on_the_layout(desktop):
+    listener = desktop.start(program=["-c", LISTEN], stdin=subprocess.PIPE)
+
+    def heard(layout, keys, bound=()):
+        desktop.tap("space")  # X gives its test keyboard a layout at that keyboard's first key
+        subprocess.run(["setxkbmap", layout], env=desktop.environment, check=True)
+        print(json.dumps(bound), file=listener.stdin, flush=True)
+        next(line for line in listener.stdout if line == "listening\n")
+        for key in [*keys, "escape"]:
+            desktop.tap(key)
+        return json.loads(listener.stdout.readline())
+
+    assert heard("us", [KEYSYMS.get(name, name) for name in KEY_NAMES]) == list(KEY_NAMES)
+    assert heard("us", ["KP_Enter"]) == ["return"]
+    assert heard("de", [Y, Z]) == ["z", "y"]
+    assert heard("fr", [Q, A, M, ONE]) == ["a", "q", "comma", "1"]
+    assert heard("fr", [COMMA], bound=["period"]) == ["period"]
+    assert heard("ru", [Q, Y]) == ["q", "y"]
+
+
+MAIN = "from rdm_task.cli import main; main()"
+
+
+@pytest.mark.parametrize(
+    "spoiler",
+    [
+        "import sys; sys.modules['psychtoolbox'] = None",
+        "import rdm_task.hardware.systems as s; s.may_listen_to_keyboards = lambda: False",
+    ],
+    ids=["not installed", "not allowed"],
+)
+def test_without_psychtoolbox_the_keyboard_is_a_fault(desktop, spoiler):
+    (rig := desktop.home / "rig.yaml").write_text(RIG)
+    arguments = ("run", "pilot", "--participant", "1", "--rig", rig)
+    _, said = desktop.run(*arguments, program=["-c", f"{spoiler}; {MAIN}"])
+    assert "Psychtoolbox cannot read it" in said
+
+
+def test_a_keyboard_that_is_never_heard_does_not_trap_the_supervisor(desktop):
+    deaf = "from rdm_task.hardware.keyboard.device import Keyboard; Keyboard.presses = lambda _: []"
+    arguments = ("run", "pilot", "--participant", "1", "--rehearse")
+    process = desktop.start(*arguments, program=["-c", f"{deaf}; {MAIN}"])
+    assert "Psychtoolbox does not hear" in desktop.leave(process)
