@@ -4,7 +4,8 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 from rdm_task.common.errors import UserError
 from rdm_task.data.archive import Archive
@@ -12,6 +13,7 @@ from rdm_task.data.names import id_key
 from rdm_task.data.sidecar import Assignment
 from rdm_task.study.people import Person, State, people_in
 from rdm_task.study.places import Place, free_places, spare_places
+from rdm_task.study.second_copy import second_copy_of
 from rdm_task.study.study import Study
 
 SAME_VISIT_S = 6 * 3600
@@ -30,6 +32,12 @@ class Roster:
     study: Study
     computer: str
     archive: Archive
+
+    @classmethod
+    def of(cls, study: Study, computer: str, folder: Path) -> Self:
+        """The second copy counts too, so that emptying the data folder frees no ID or place."""
+        second = second_copy_of(folder)
+        return cls(study, computer, Archive([folder, second.second] if second else [folder]))
 
     @cached_property
     def people(self) -> list[Person]:
@@ -62,7 +70,8 @@ class Roster:
     @property
     def next_id(self) -> str:
         """In a study of one visit, whoever has just finished a session and has more to run."""
-        latest = max(self.people, key=_last_seen, default=None)
+        here = (p for p in self.people if p.assignment and p.assignment.computer == self.computer)
+        latest = max(here, key=_last_seen, default=None)
         if self.study.settings.one_visit and latest and any(p is latest for p in self.due_back):
             is_still_here = time.time() - _last_seen(latest) < SAME_VISIT_S
             return latest.participant if is_still_here else self.new_id

@@ -32,7 +32,7 @@ def new_plan(request: Request, condition: Condition | None = None) -> Plan:
             f"The study runs on the computers {', '.join(study.settings.computers)}. Say once "
             "which this is, with --computer."
         )
-    roster = Roster(study, computer, Archive([request.folder]))
+    roster = Roster.of(study, computer, request.folder)
     turn = roster.turn_of(name.participant, condition.name)
     if (turn.condition, turn.session) != (condition.name, request.session or turn.session):
         raise UserError(

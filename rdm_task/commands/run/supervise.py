@@ -44,7 +44,7 @@ def with_dialogs(request: Request, ask: Ask) -> tuple[SessionLog, str]:
     try:
         update_second_copy(request.folder)
         log = _run(ask_plan(request, ask), request, ask, ask)
-    except UserError as error:
+    except (UserError, OSError) as error:
         with suppress(Cancelled):  # a desktop shortcut has no terminal to read this in
             ask(message("The session cannot go on", str(error)))
         raise

@@ -10,7 +10,7 @@ TWO_COMPUTERS = "order: counterbalanced\ncomputers: [A, B]\n"
 
 
 def roster(folder):
-    return Roster(find_study(folder), "A", Archive([folder]))
+    return Roster.of(find_study(folder), "A", folder)
 
 
 def run_next(folder, participant=None, **more):
@@ -48,6 +48,15 @@ def test_sessions_from_before_the_study_file_fill_its_places(tmp_path):
     store(write_study(tmp_path, TWO_COMPUTERS), "A001", condition="experiment2")
     assert roster(tmp_path).turn_of("A001")[:2] == (2, "experiment1")
     assert roster(tmp_path).turn_of("A002")[:2] == (1, "experiment1")
+
+
+def test_sessions_that_are_only_in_the_second_copy_keep_their_ids_and_places(tmp_path):
+    data = write_study(tmp_path / "data", TWO_COMPUTERS + "second_copy: ../stick")
+    (tmp_path / "stick").mkdir()
+    run_next(data), run_next(data)
+    for file in data.glob("sub-*"):
+        file.rename(tmp_path / "stick" / file.name)
+    assert (roster(data).next_id, len(roster(data).free)) == ("A002", 1)
 
 
 def test_people_beyond_the_plan_stay_balanced(tmp_path):

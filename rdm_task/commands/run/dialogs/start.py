@@ -27,7 +27,7 @@ from rdm_task.data.sidecar import Sidecar
 from rdm_task.design import Condition, bundled_conditions
 from rdm_task.rig.settings import default_rig_path
 from rdm_task.study.roster import SAME_VISIT_S, Roster
-from rdm_task.study.study import find_study
+from rdm_task.study.study import Study, find_study
 
 Correction = Callable[[Archive, Ask], None]
 
@@ -42,9 +42,9 @@ def ask_plan(request: Request, ask: Ask) -> Plan:
     while True:
         archive = Archive([request.folder])
         if study and follows_study:
-            form = next_person_form(request, Roster(study, computer, archive))
+            form = next_person_form(request, Roster.of(study, computer, request.folder))
         else:
-            form = _new_session_form(request, archive, computer or None)
+            form = _new_session_form(request, archive, study, computer or None)
         chosen = _ask_with_corrections(form, archive, ask)
         with suppress(Cancelled):  # back to the first dialog
             if isinstance(chosen, Plan):
@@ -86,12 +86,19 @@ def _was_just_running(stored: Stored, sidecar: Sidecar, archive: Archive) -> boo
     return is_recent and sidecar.latest_start.started == max(starts)
 
 
-def _new_session_form(request: Request, archive: Archive, prefix: str | None) -> Form[Plan]:
-    default = request.condition or last_condition(request.folder, archive) or DEFAULT_CONDITION
-    as_run: dict[str, Condition] = {}
+def _new_session_form(
+    request: Request, archive: Archive, study: Study | None, prefix: str | None
+) -> Form[Plan]:
+    loaded = (
+        {f"{name} (the study's)": one for name, one in study.conditions.items()} if study else {}
+    )
+    default = (
+        request.condition or next(iter(loaded), None) or last_condition(request.folder, archive)
+    )
     if isinstance(default, Condition):
-        as_run = {f"{default.name} (as last run here)": default}
-        (default,) = as_run
+        loaded = {f"{default.name} (as last run here)": default}
+        (default,) = loaded
+    default = default or DEFAULT_CONDITION
 
     def accept(participant: str, session: str, condition: str) -> Plan:
         if not session.isdecimal() or int(session) < 1:
@@ -99,10 +106,10 @@ def _new_session_form(request: Request, archive: Archive, prefix: str | None) ->
         if not condition:
             raise UserError("Choose a condition.")
         typed = replace(request, participant=participant, session=int(session), condition=condition)
-        return new_plan(typed, as_run.get(condition))
+        return new_plan(typed, loaded.get(condition))
 
     own = [str(path) for path in sorted(request.folder.glob("conditions/*.y*ml"))]
-    conditions = list(dict.fromkeys([default, *own, *bundled_conditions()]))
+    conditions = list(dict.fromkeys([default, *loaded, *own, *bundled_conditions()]))
     questions = [
         Question(
             "Participant",

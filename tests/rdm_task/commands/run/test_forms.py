@@ -89,6 +89,12 @@ def test_the_computer_is_asked_for_once_and_does_not_travel_with_the_folder(data
         new_plan(Request(data, "experiment1", "B001"))
 
 
+def test_a_rehearsal_offers_the_studys_condition_and_takes_no_place(data):
+    write_study(data, "computers: [A, B]", "[pilot]")
+    plan = ask_plan(Request(data, rehearse=True), Assistant({}, {}))
+    assert (plan.condition.name, plan.assignment) == ("pilot", None)
+
+
 def test_flags_keep_to_the_study(data):
     store(write_study(data, "order: as-listed"), "P001")
     assert new_plan(Request(data, "experiment2", "P001")).name.session == 2
