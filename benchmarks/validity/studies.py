@@ -47,9 +47,10 @@ def simulate(
     if "cue" in table:
         table["cue"] = pd.Categorical(table["cue"])
     bought, count = np.isnan(answers.rt_s), len(people[0].rt_s)
+    names = [f"S{number:04}" for number in range(participants)]
     return pd.DataFrame(
         {
-            "participant": np.repeat([f"S{number:04}" for number in range(participants)], count),
+            "participant": _texts(names, np.repeat(np.arange(participants), count)),
             "trial": np.tile(np.arange(1, count + 1), participants),
             **table,
             "direction": _sides(answers.direction),
@@ -82,5 +83,10 @@ def _one_person(truth: Truth, schedule: dict[str, np.ndarray], rng: np.random.Ge
     return session(rng, truth, plan, own, usual)
 
 
-def _sides(signs: np.ndarray) -> np.ndarray:
-    return np.array(["left", None, "right"], object)[signs.astype(int) + 1]
+def _texts(texts: list[str], places: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """A place of -1 gives no text."""
+    return pd.array(texts, dtype="str").take(places.astype(int), allow_fill=True)
+
+
+def _sides(signs: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    return _texts(["left", "right"], np.where(signs == 0, -1, signs > 0))

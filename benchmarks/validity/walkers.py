@@ -100,13 +100,13 @@ def walk(
 ) -> tuple[float, float]:
     """The time at which a bound is reached, and 1 or -1 for which.
 
-    Steps shrink to 0.25 ms near a bound. A step that ends inside may still have touched the bound
+    Steps shrink to 0.4 ms near a bound. A step that ends inside may still have touched the bound
     on its way, with the chance that a Brownian bridge has: exp(-2·gap before·gap after / step).
     """
     position, time_s = bound * (2 * start - 1), 0.0
     while True:
         gap = bound - collapse_per_s * time_s - abs(position)
-        spread = min(max(gap / 4.5, 0.0158), 0.15)
+        spread = min(max(gap / 4, 0.02), 0.15)
         step_s = spread * spread
         position += drift * step_s + spread * rng.standard_normal()
         time_s += step_s

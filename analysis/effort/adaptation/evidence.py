@@ -62,12 +62,12 @@ class Evidence:
 
     @cached_property
     def slopes(self) -> Slopes:
-        return self._slopes_on(self._earlier(1), older_lags=(2, 3))
+        return self._slopes_on(self._earlier(1), older_lags=(2, 3, 4))
 
     @cached_property
     def forms(self) -> dict[str, Slopes]:
         """For `trend`, the cause called `previous` is the last change in difficulty."""
-        trend = self._slopes_on(self._earlier(1) - self._earlier(2), older_lags=(3,))
+        trend = self._slopes_on(self._earlier(1) - self._earlier(2), older_lags=(3, 4))
         return {"hierarchical": self.slopes, "trend": replace(trend, near=self.slopes)}
 
     @cached_property

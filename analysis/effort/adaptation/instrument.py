@@ -75,15 +75,14 @@ def slopes_by_person(sample: Sample, columns: Columns, name: str, of: np.ndarray
     return slope + len(surplus) * surplus
 
 
-def shapes_by_level(sample: Sample, cause: np.ndarray) -> Columns:
-    """The cause times the current level and its square, less what the cause alone explains. With
+def modulated(cause: np.ndarray, modifiers: Columns) -> Columns:
+    """The cause times each modifier, less what the cause and the earlier products explain. With
     these beside it, the cause's own slope stays its average one."""
-    level = sample.line.band[sample.rows] / sample.line.band.max()
-    columns = {"flat": cause, "tilt": cause * level, "bend": cause * level**2}
-    return {
-        "tilt": _given(columns, "tilt", ["flat"]),
-        "bend": 4 * _given(columns, "bend", ["flat", "tilt"]),
-    }
+    products = {"alone": cause}
+    for name, modifier in modifiers.items():
+        others = list(products)
+        products[name] = _given(products | {name: cause * modifier}, name, others)
+    return {name: products[name] for name in modifiers}
 
 
 def _recent_mean(sample: Sample, column: np.ndarray) -> np.ndarray:

@@ -60,8 +60,8 @@ class Slopes:
         causes = {name: column for name, column in self.columns.items() if name in self.causes}
         others = {name: column for name, column in self.columns.items() if name not in causes}
         own = own_terms(self.sample, self.mixture)
-        shared = shared_terms(self.sample, self.mixture, causes, others)
-        model = JointModel.of(self.sample, self.mixture, own, list(shared.values()))
+        shared = shared_terms(self.sample, self.mixture, own, causes, others)
+        model = JointModel.of(self.sample, self.mixture, own, [*shared.values()])
 
         start = model.centres.copy()
         if self.near is not None:
@@ -70,7 +70,7 @@ class Slopes:
             start[:, len(own) :] = [known.shared.get(key, 0.0) for key in shared]
         top = model.climb(start)
 
-        tested = np.flatnonzero([name in self.columns for name, _ in shared])
+        tested = np.array([name in self.columns for name, _ in shared])
         return Solution(
             own=top.coefficients[:, : len(own)],
             shared=dict(zip(shared, top.coefficients[0, len(own) :], strict=True)),

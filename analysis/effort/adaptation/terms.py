@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.effort.adaptation.instrument import Columns, outcomes, shapes_by_level
+from analysis.effort.adaptation.instrument import Columns, modulated, outcomes
 from analysis.effort.adaptation.mixture import CONTAMINANTS, Mixture
 from analysis.effort.adaptation.sample import Sample
 from analysis.trials.timeline import group_means
@@ -18,6 +18,12 @@ class Term(NamedTuple):
     column: np.ndarray
     centre: float | np.ndarray = 0.0
     """Where the search starts, and the mean of a weak normal prior."""
+
+
+class OwnTerms(NamedTuple):
+    drift: Term
+    bound: Term
+    non_decision: Term
 
 
 Terms = dict[tuple[str, str], Term]
@@ -48,7 +54,7 @@ _USUAL = {
 }
 
 
-def own_terms(sample: Sample, mixture: Mixture) -> list[Term]:
+def own_terms(sample: Sample, mixture: Mixture) -> OwnTerms:
     """Each stretch's drift, bound and non-decision time, started from its accuracy and RTs.
 
     A plain diffusion has accuracy (1 + tanh(v·B)) / 2 and mean decision time B²·tanh(v·B) / (v·B).
@@ -61,18 +67,24 @@ def own_terms(sample: Sample, mixture: Mixture) -> list[Term]:
     delay_s = np.maximum(fast_s - 0.5 * (typical_s - fast_s), 0.3 * fast_s)
     bound = np.sqrt(1.2 * np.maximum(typical_s - delay_s, 0.02) * pull / np.tanh(pull))
     ones = np.ones(len(rt_s))
-    return [
+    return OwnTerms(
         Term("drift", mixture.towards * sample.strength, pull / bound),
         Term("bound", ones, np.log(bound)),
         Term("non_decision_s", ones, delay_s),
-    ]
+    )
 
 
-def shared_terms(sample: Sample, mixture: Mixture, causes: Columns, controls: Columns) -> Terms:
+def shared_terms(
+    sample: Sample, mixture: Mixture, own: OwnTerms, causes: Columns, controls: Columns
+) -> Terms:
     """The terms that all participants share. Each cause acts on everything at once."""
     rows, towards = sample.rows, mixture.towards
     ones, current = np.ones(len(rows)), sample.difficulty[rows]
     factors = {f"factor {n}": each[rows] - each.mean() for n, each in enumerate(sample.factors)}
+    level = sample.line.band[rows] / sample.line.band.max()
+    by_level = {"level": level, "level squared": 4 * level**2}
+    keenness = np.asarray(own.drift.centre)[sample.stretch] * sample.strength
+    caution = np.asarray(own.bound.centre)[sample.stretch]
 
     terms = {("usual", name): Term(name, ones, centre) for name, centre in _USUAL.items()}
     terms["usual", "drift"] = Term("drift", towards)
@@ -83,10 +95,12 @@ def shared_terms(sample: Sample, mixture: Mixture, causes: Columns, controls: Co
     for name, column in (causes | controls | factors).items():
         terms[name, "drift"] = Term("drift", towards * column)
     for name, column in causes.items():
-        # A rival need not be the same size at every level: a change of gain grows with coherence.
-        for shape, by_level in shapes_by_level(sample, column).items():
-            terms[name, f"drift, {shape}"] = Term("drift", towards * by_level)
-            terms[name, f"non_decision_s, {shape}"] = Term("non_decision_s", by_level)
+        # A rival need not be the same size at every level, or in everyone: a change of gain grows
+        # with coherence and with the person's drift, and a slow person's RT lingers for longer.
+        for shape, part in modulated(column, by_level | {"own": keenness}).items():
+            terms[name, f"drift by {shape}"] = Term("drift", towards * part)
+        for shape, part in modulated(column, by_level | {"own": caution}).items():
+            terms[name, f"delay by {shape}"] = Term("non_decision_s", part)
         terms |= {(name, kind): Term(kind, column) for kind in CONTAMINANTS}
     for name, column in outcomes(sample).items():
         if name in controls and name in ("stake", "streak"):
