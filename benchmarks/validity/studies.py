@@ -31,10 +31,13 @@ def cued(rng: np.random.Generator) -> dict[str, np.ndarray]:
 
 
 def probe(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """Like `effort-probe`: 30% of a ramp's trials are at an end level other than the one due."""
     expected = PROBE_LEVELS[np.resize(_CYCLE, 177)]
+    hardest, easiest = PROBE_LEVELS.min(), PROBE_LEVELS.max()
+    either = rng.choice([hardest, easiest], len(expected))
+    other = np.select([expected == hardest, expected == easiest], [easiest, hardest], either)
     surprise = rng.permutation(len(expected)) < 0.3 * len(expected)
-    extreme = rng.choice(PROBE_LEVELS[[0, -1]], len(expected))
-    return {"coherence": np.where(surprise, extreme, expected), "expected_coherence": expected}
+    return {"coherence": np.where(surprise, other, expected), "expected_coherence": expected}
 
 
 def simulate(
