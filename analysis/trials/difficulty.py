@@ -43,7 +43,7 @@ def ranked(
     outcomes = pd.DataFrame({"accuracy": correct, "speed": -rt_s})
     in_units = pd.api.types.is_numeric_dtype(levels)
     if in_units:
-        trends = outcomes.apply(pd.Series(codes).cov).fillna(0)
+        trends = (outcomes - outcomes.mean()).mul(codes, axis="index").sum().round(9)
         falls = (trends["accuracy"] or trends["speed"]) < 0
         hardest_first = np.arange(len(labels))[:: -1 if falls else 1]
     else:

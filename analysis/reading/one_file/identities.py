@@ -78,7 +78,8 @@ def _session(cell: str) -> str:
 def completed(source: Source, labels: Labels) -> Labels:
     """With a label on every trial, or a refusal. Some programs write none on a missed trial."""
     if "participant" not in source.roles:
-        source.note("There is no participant column, so each file's name was used.")
+        is_whole_name = source.sheet.path.stem in labels.participant.values
+        source.note("There is no participant column, so each file's name was used.", is_whole_name)
     elif source.kept.sum() > 30 and np.bincount(labels.participant.codes[source.kept]).max() == 1:
         problem = "each row has another participant. Use --column participant=NAME, or =none."
         source.refuse(source.roles["participant"], source.kept, problem)
@@ -97,7 +98,9 @@ def _complete(
     if "" not in column.values or len(column.values) == 1:
         return column
     is_empty = column.codes == column.values.index("")
-    advice = f"Fill it in, leave such rows out with --keep, or use --column {role}=none"
+    advice = "Fill it in, or leave such rows out with --keep."
+    if len(column.values) == 2:  # with more labels, ignoring them would merge what they part
+        advice += f" If it is like all the others, use --column {role}=none"
     source.refuse(column, is_empty & ~is_missed, f"a trial has no {role}. {advice}")
     known = pd.Series(np.where(is_empty | ~source.kept, np.nan, column.codes)).groupby(groups)
     only = known.transform("min").where(known.transform("nunique") == 1).to_numpy()

@@ -50,13 +50,12 @@ def _is_mirrored(numbers: np.ndarray) -> bool:
 
 
 def _coherences(source: Source, column: Column, numbers: np.ndarray) -> np.ndarray:
-    source.refuse(
-        column,
-        ~(np.abs(numbers) <= 100),
-        "'{cell}' is not a coherence, as a share or in percent. Leave such rows out with --keep, "
-        "or name another column with --column coherence=NAME. If the levels are in other units, "
-        f"add {typed('--column', 'difficulty', column.name)}",
-    )
+    problem = "'{cell}' is not a coherence, as a share or in percent. Correct it, or leave such "
+    problem += "rows out with --keep."
+    source.refuse(column, np.isnan(numbers), problem)
+    as_difficulty = typed("--column", "difficulty", column.name)
+    problem += f" If the levels are in other units, add {as_difficulty}"
+    source.refuse(column, np.abs(numbers) > 100, problem)
     says_percent = re.search(r"%|percent|pct", column.name.lower())
     is_large = np.abs(numbers) > 1
     if not (says_percent or is_large[source.kept].any()):

@@ -17,11 +17,11 @@ def block_numbers(source: Source) -> np.ndarray:
     if column is None:
         return np.ones(len(source.kept), int)
     numbers, has_block = values(column), filled(column)
-    if not (numbers[source.kept & has_block] % 1 == 0).all():
+    if not _is_whole(numbers[source.kept & has_block]).all():
         numbers = np.where(has_block, column.codes + 1, np.nan)
     if not has_block.all():
         numbers = pd.Series(numbers).ffill().bfill().to_numpy()
-    return np.nan_to_num(numbers).astype(int)
+    return np.where(_is_whole(numbers), numbers, 0).astype(int)
 
 
 def trial_numbers(
@@ -33,18 +33,21 @@ def trial_numbers(
     if column := source.roles.get(role):
         numbers = values(column)
         advice = f"Leave such rows out with --keep, or use --column {role}=none"
-        is_wrong = (numbers % 1 != 0) | (np.abs(numbers) > 1e15)
-        source.refuse(column, is_wrong, f"'{{cell}}' is not a trial number. {advice}")
+        source.refuse(column, ~_is_whole(numbers), f"'{{cell}}' is not a trial number. {advice}")
         keys = [*(label.codes for label in labels), *restarts, numbers]
         if (repeated := _repeated(keys, source.kept)).any():
             problem = f"trial number {{cell}} is repeated. {_ways_to_part(source, keys, role)}"
             source.refuse(column, repeated, problem)
     if role == "trial":
-        return np.nan_to_num(numbers).astype(int)
+        return np.where(_is_whole(numbers), numbers, 0).astype(int)
     # Trials that were dropped are counted too, so that they leave a gap in the history.
     counted = pd.Series(np.where(was_trial, numbers, np.nan))
     within = counted.groupby([labels.participant.codes, labels.session.codes], sort=False)
     return within.rank().fillna(0).to_numpy(int)
+
+
+def _is_whole(numbers: np.ndarray) -> np.ndarray:
+    return (np.floor(numbers) == numbers) & (np.abs(numbers) < 1e15)
 
 
 def _repeated(keys: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
@@ -60,9 +63,9 @@ def _ways_to_part(source: Source, keys: list[np.ndarray], role: str) -> str:
     parting = _parting_column(source, keys)
     if parting is None:
         return (
-            "If the count restarts, name what it restarts in with --column block=NAME or --column "
-            "session=NAME, or choose rows with --keep NAME=VALUE.\n"
-            f"If no column says, take the order from the rows with --column {role}=none"
+            "If the count restarts, name what it restarts in with --column block=NAME, --column "
+            "session=NAME or --column participant=NAME, or choose rows with --keep NAME=VALUE.\n"
+            f"If the rows are one person's and in order, use --column {role}=none"
         )
 
     def option(role: str) -> str:

@@ -171,3 +171,11 @@ def test_a_mark_that_one_file_would_take_for_an_error_is_settled_for_all(file):
     folder = file("cor,rt", "1,0.75", "-1,5", name="b.csv").parent
     (remedy,) = remedies(refusal(folder, "--missing -1"))
     assert read_with(folder, remedy).trials["timed_out"].sum() == 2
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [["id,cor,rt", "a,1,1", ",1,2", "b,1,3"], ["coh,cor,rt", "0.1,1,1", "0.1 (check),1,2"]],
+)
+def test_no_option_is_offered_that_would_merge_people_or_split_a_level(file, lines):
+    assert remedies(refusal(file(*lines))) == []
