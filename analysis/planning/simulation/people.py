@@ -1,60 +1,166 @@
-"""The true parameters of simulated participants."""
+"""Who the simulated participants are: drawn, given in a table, or like a pilot's."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from analysis.ddm.kernels.parameters import DEFAULTS
+from analysis.effort.models import DESIGN_MODEL, Model
+from analysis.planning.simulation.answering.population import OPTIONAL_PARAMETERS, Population
+from analysis.planning.simulation.effects import SPREAD, Terms
+from analysis.planning.simulation.habits import Habits
 from rdm_task.common.errors import UserError
 
-PARAMETERS = ["drift_per_coherence", "bound", "non_decision_s"]
+BASICS = ["drift_per_coherence", "bound", "non_decision_s"]
 
 # On the paper's levels, these give about 65% to 95% correct and RTs of about 1.5 s.
 MEDIANS = (3.0, 1.25, 0.3)
 LOG_SDS = (0.2, 0.15, 0.2)
+UNHURRIED_S = 3.5
+"""Under a shorter time limit than this, drawn people are quicker."""
+IF_MODELLED = vars(Habits.typical(collapse_per_s=0.2))
+"""For a variability that the model has, and that the habits leave at 0."""
+
+
+def draw_people(count: int, gamma: float, rng: np.random.Generator) -> pd.DataFrame:
+    """Participants who differ from one another, in the columns of `fit_models`."""
+    values = np.array(MEDIANS) * np.exp(LOG_SDS * rng.standard_normal((count, len(BASICS))))
+    return pd.DataFrame(values, columns=BASICS).assign(gamma=float(gamma))
 
 
 @dataclass(frozen=True)
-class Habits:
-    """What real people do that is not adaptation, for testing whether an analysis is fooled.
+class People:
+    """One kind of participant, for one design."""
 
-    Parameters
-    ----------
-    practice
-        How much higher the log bound starts; the excess decays over about 40 trials.
-    wander_bound, wander_drift, wander_non_decision
-        The SD of a slow random drift in the logarithm of each, correlated 0.97 between trials.
-    drift_exponent
-        Drift grows as coherence to this power, and is unchanged at coherence 0.25.
-    lapse_rate
-        The share of trials with a random response at a uniform time up to 5 s.
-    post_error
-        Added to the log bound after an error.
-    carry_over
-        The weight of the previous trial's coherence in the drift.
-    patient_share
-        The share of participants who keep a boost for the hardest trials; the rest spend at once.
-    """
+    model: Model
+    terms: Terms
+    habits: Habits
+    gamma: float = 0.0
+    means: Mapping[int, float] = field(default_factory=dict)
+    """Population means that were asked for, by the coefficient's place, on its link's scale."""
+    slopes: Mapping[str, float] = field(default_factory=dict)
+    like: pd.DataFrame | None = None
+    """A pilot's fits, to draw from."""
 
-    practice: float = 0.0
-    wander_bound: float = 0.0
-    wander_drift: float = 0.0
-    wander_non_decision: float = 0.0
-    drift_exponent: float = 1.0
-    lapse_rate: float = 0.0
-    post_error: float = 0.0
-    carry_over: float = 0.0
-    patient_share: float = 0.6
+    def draw(self, count: int, rng: np.random.Generator) -> Population:
+        if self.like is None:
+            table = self._suited(draw_people(count, self.gamma, rng))
+        else:
+            table = self.like.iloc[rng.integers(len(self.like), size=count)]
+        spread = SPREAD * self.terms.plausible
+        deviations = spread * rng.standard_normal((count, len(spread)))
+        return self._population(table.assign(gamma=self.gamma), deviations, rng)
+
+    def given(self, table: pd.DataFrame, rng: np.random.Generator) -> Population:
+        """Exactly the table's people, but for a γ or an effect that was asked for."""
+        gamma = self.gamma or table.get("gamma", pd.Series(0.0, table.index)).fillna(0)
+        if self.model.rule is None and np.any(gamma):
+            raise UserError(
+                f"These people have a γ, and the {self.model.name} model has none. Choose the "
+                "model that was fitted, or drop the column."
+            )
+        none = np.zeros((len(table), len(self.terms.plausible)))
+        return replace(self, like=table)._population(table.assign(gamma=gamma), none, rng)
+
+    @cached_property
+    def effects(self) -> dict[str, float]:
+        """Each effect's population mean, by its names in the table of effects."""
+        coefficients, means = self.terms.design.coefficients, self._usual_means.copy()
+        for place, coefficient in enumerate(coefficients):
+            if self.like is not None and coefficient.name in self.like:
+                means[place] = self.like[coefficient.name].mean()
+        return {
+            f"{each.parameter.name}:{each.term}": float(self.means.get(place, means[place]))
+            for place, each in enumerate(coefficients)
+            if self.terms.plausible[place]
+        }
+
+    @cached_property
+    def _usual_means(self) -> np.ndarray:
+        return self.terms.known_effects() * (self.model.name == DESIGN_MODEL)
+
+    def _suited(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Drawn people keep their accuracy, whatever their variability and the time limit.
+
+        A drift SD of s flattens the psychometric curve by about √(1 + π·(s·B)²/2), which a higher
+        gain makes up for. Time runs faster by a factor f if B is divided by √f, and drifts are
+        multiplied by it.
+        """
+        limit_s = np.clip(self.terms.planned.limit_s.min(), 0.5, UNHURRIED_S)
+        root_haste = math.sqrt((UNHURRIED_S - 0.3) / (limit_s - 0.3))
+        drift_sd = self._optional("drift_sd")
+        flattening = math.sqrt(1 + math.pi * (drift_sd * table["bound"].median()) ** 2 / 2)
+        return table.assign(
+            drift_per_coherence=table["drift_per_coherence"] * flattening * root_haste,
+            bound=table["bound"] / root_haste,
+            drift_sd=drift_sd * root_haste,
+        )
+
+    def _optional(self, name: str) -> float:
+        """A start, a variability or a collapse, for people who bring none."""
+        if name == "start":
+            return DEFAULTS[name]
+        return getattr(self.habits, name) or IF_MODELLED[name] * (name in self.terms.units)
+
+    def _population(
+        self, table: pd.DataFrame, deviations: np.ndarray, rng: np.random.Generator
+    ) -> Population:
+        count, habits = len(table), self.habits
+        optional = {
+            name: _column(table, name, self._optional(name)) for name in OPTIONAL_PARAMETERS
+        }
+        traits = {
+            "gamma": table["gamma"].to_numpy(float),
+            "patient": rng.random(count) < habits.patient_share,
+            "post_error": rng.normal(habits.post_error, habits.post_error_sd, count),
+            "choice_lean": rng.normal(habits.choice_lean, habits.choice_lean_sd, count),
+        } | {name: own for name, own in optional.items() if name not in self.terms.units}
+        if self.model.memory is not None:
+            traits["memory"] = _column(table, "memory", self.model.memory)
+        slopes = habits.slopes
+        slopes |= {name: slopes.get(name, 0) + slope for name, slope in self.slopes.items()}
+        estimates = self._estimates(table, optional, deviations)
+        design, planned = self.terms.design, self.terms.planned
+        return Population(
+            self.model, design, planned, estimates, traits, habits, slopes, self.effects
+        )
+
+    @np.errstate(invalid="ignore", divide="ignore")
+    def _estimates(
+        self, table: pd.DataFrame, optional: dict[str, np.ndarray], deviations: np.ndarray
+    ) -> np.ndarray:
+        """The table's own coefficients; and the rest from its basic ones and the usual effects."""
+        design = self.terms.design
+        basics = table.reindex(columns=BASICS).rename(columns={"drift_per_coherence": "drift"})
+        natural = optional | {name: basics[name].to_numpy(float) for name in basics}
+        estimates = self._usual_means + deviations
+        for parameter in design.formulas:
+            unit, linked = self.terms.units[parameter.name], parameter.link.from_natural
+            estimates[:, unit != 0] += np.outer(linked(natural[parameter.name]), unit[unit != 0])
+
+        centres = estimates.mean(axis=0) - deviations.mean(axis=0)
+        source = table if self.like is None else self.like
+        for place, coefficient in enumerate(design.coefficients):
+            if coefficient.name in table:
+                own = optional.get(coefficient.name, table[coefficient.name].to_numpy(float))
+                estimates[:, place] = coefficient.from_shown(own)
+                centres[place] = np.nanmean(coefficient.from_shown(source[coefficient.name]))
+            if not np.isfinite(estimates[:, place]).all():
+                raise UserError(
+                    f"The table of participants lacks {coefficient.name} for some of them, or has "
+                    "a value that it cannot take. Give rows such as fit_models gives for the "
+                    f"{self.model.name} model."
+                )
+        for place, mean in self.means.items():
+            estimates[:, place] += mean - centres[place]
+        return estimates
 
 
-def draw_people(
-    count: int, gamma: float, rng: np.random.Generator, like: pd.DataFrame | None = None
-) -> pd.DataFrame:
-    """Participants who differ from one another, or are drawn from the fitted ones in `like`."""
-    if not abs(gamma) <= 0.5:
-        raise UserError("γ must lie between -0.5 and 0.5. At 0.1 the bound already moves by 10%.")
-    if like is None:
-        values = np.array(MEDIANS) * np.exp(LOG_SDS * rng.standard_normal((count, len(PARAMETERS))))
-    else:
-        values = rng.choice(like[PARAMETERS].to_numpy(), count)
-    return pd.DataFrame(values, columns=PARAMETERS).assign(gamma=float(gamma))
+def _column(table: pd.DataFrame, name: str, otherwise: float) -> np.ndarray:
+    if name not in table:
+        return np.full(len(table), float(otherwise))
+    return table[name].to_numpy(float, na_value=otherwise)

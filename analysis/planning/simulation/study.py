@@ -1,95 +1,129 @@
-"""A whole simulated study as a table, quickly enough to run thousands."""
+"""A whole simulated study as a table."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from analysis.ddm.model import Model, as_model
-from analysis.planning.simulation.cohort import Cohort
-from analysis.planning.simulation.people import Habits, draw_people
+from analysis.effort.models import Model
+from analysis.planning.simulation.answering.cohort import Cohort
+from analysis.planning.simulation.answering.population import Population
+from analysis.planning.simulation.flow.planned import current_columns
+from analysis.planning.simulation.flow.shortcut import (
+    has_shortcut,
+    make_schedules,
+    play_quickly,
+    with_directions,
+)
+from analysis.planning.simulation.flow.stepping import Step, play
+from analysis.planning.simulation.flow.translation import Translation
+from analysis.planning.simulation.habits import Habits
+from analysis.planning.simulation.request import requested_population
 from rdm_task.design import Condition, as_condition
-from rdm_task.design.schedule import make_schedule
-from rdm_task.design.scoring import Standing
+
+TRIALS_AT_ONCE = 30_000
+"""The task's flow keeps an object for each trial, so it takes participants in batches."""
+
+_FIRST_COLUMNS = [
+    *("block", "trial", "coherence", "ramp", "direction", "response", "correct", "rt_s"),
+    *("boosted", "timed_out", "boosts_held", "deadline_s", "after_break", "group"),
+]
+
+
+class Played(NamedTuple):
+    person: int
+    seed: int
+    group: int
+    steps: list[Step]
 
 
 def simulate_trials(
     condition: str | Condition,
     participants: int | pd.DataFrame = 34,
-    model: str | Model = "hierarchical",
+    model: str | Model | None = None,
     gamma: float = 0.0,
     seed: int | np.random.Generator = 0,
     habits: Habits | None = None,
+    effects: Mapping[str, float] | None = None,
+    pilot: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
-    """Simulate one study of a design, without its practice, and write nothing.
+    """Simulate one study of a design, leave out its practice, and write nothing.
 
     Parameters
     ----------
     participants
         How many to draw; or a table of their parameters, in the columns of `fit_models`.
+    model
+        By default the design's own, with a plausible effect for each term; or else `hierarchical`.
     gamma
-        Every drawn participant's γ.
+        Every participant's γ.
     habits
-        Practice, slow drift, lapses and the like.
+        By default drawn people have `Habits.typical()`, and those of a table have none.
+    effects
+        Population means: of terms in the `effects` table, as in {"bound:emphasis[T.speed]": -0.3},
+        and of rows in the `attribution` table, as in {"expected:bound": 0.2}.
+    pilot
+        Trials of real participants, whose fitted parameters the simulated ones are drawn from.
     """
-    design = as_condition(condition)
-    rng = np.random.default_rng(seed)
-    people = (
-        draw_people(participants, gamma, rng) if isinstance(participants, int) else participants
+    design, rng = as_condition(condition), np.random.default_rng(seed)
+    population = requested_population(
+        design, participants, model, gamma, habits, effects, pilot, rng
     )
-    coherence, direction, block = _schedules(design, len(people), rng)
-    cohort = Cohort(people, as_model(model), habits or Habits(), coherence[:, 0], rng)
-    rt_s, correct = np.empty(coherence.shape), np.empty(coherence.shape, bool)
-    bought, held = np.zeros(coherence.shape, bool), np.zeros(coherence.shape, int)
-    standings, deadline_s = [Standing()] * len(people), design.timing.deadline_s
-    for t in range(len(block)):
-        if block[t] != block[max(t - 1, 0)]:
-            cohort.forget()
-        if design.scoring.kind == "boost":
-            held[t] = [standing.boosts for standing in standings]
-            bought[t] = (held[t] > 0) & cohort.would_boost(coherence[t])
-        rt_s[t], correct[t] = cohort.take_trial(
-            coherence[t], direction[t], bought[t], deadline_s or np.inf
-        )
-        if design.scoring.kind == "boost":
-            standings = list(
-                map(design.scoring.after, standings, correct[t].tolist(), bought[t].tolist())
-            )
+    return study_table(design, population, rng)
 
-    def sides(signs: np.ndarray) -> pd.Categorical:
-        return pd.Categorical.from_codes(signs.T.ravel(), ["left", "right"])
 
-    response = np.where(np.isnan(rt_s), -1, correct == (direction > 0))
-    return pd.DataFrame(
-        {
-            "participant": pd.Series(simulated_names(len(people))).repeat(len(block)).array,
-            "block": np.tile(block, len(people)),
-            "trial": np.tile(np.arange(len(block)) + 1, len(people)),
-            "coherence": coherence.T.ravel(),
-            "direction": sides((direction > 0).astype(int)),
-            "response": sides(response),
-            "correct": correct.T.ravel().astype(float),
-            "rt_s": rt_s.T.ravel(),
-            "boosted": bought.T.ravel(),
-            "boosts_held": held.T.ravel(),
-            "deadline_s": deadline_s or np.nan,
-            "simulated": True,
-        }
-    )
+def study_table(
+    design: Condition, population: Population, rng: np.random.Generator, lean: bool = False
+) -> pd.DataFrame:
+    """A `lean` table may lack the columns that no test of an effect reads."""
+    if has_shortcut(design, population.model, lean):
+        schedules = make_schedules(design, *_seeds_and_groups(design, len(population), rng))
+        table = play_quickly(with_directions(schedules, rng), Cohort(population, rng), lean)
+    else:
+        table = pd.concat(map(_rows, play_in_batches(design, population, rng)), ignore_index=True)
+    return _as_read(table, design, len(population))
+
+
+def play_in_batches(
+    design: Condition, population: Population, rng: np.random.Generator
+) -> Iterator[list[Played]]:
+    seeds, groups = _seeds_and_groups(design, len(population), rng)
+    translation = Translation(design, current_columns(population.model))
+    size = max(TRIALS_AT_ONCE // design.n_trials, 50)
+    for first in range(0, len(population), size):
+        people = np.arange(first, min(first + size, len(population)))
+        own_seeds, own_groups = seeds[first : first + size], groups[people]
+        sessions = play(translation, own_seeds, own_groups, Cohort(population.take(people), rng))
+        yield list(map(Played, people.tolist(), own_seeds, own_groups.tolist(), sessions))
 
 
 def simulated_names(count: int) -> list[str]:
     return [f"sim{number + 1:0{max(3, len(str(count)))}d}" for number in range(count)]
 
 
-def _schedules(
+def _seeds_and_groups(
     design: Condition, count: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Coherence and direction by trial and participant, and each trial's block."""
-    order = design.schedule
-    slots = [order.slots(person % order.n_groups, rng) for person in range(count)]
-    coherence = np.array([[level for level, _ in own] for own in slots]).T
-    fixed = np.array(
-        [[{"left": -1, "right": 1, None: 0}[side] for _, side in own] for own in slots]
-    ).T
-    direction = np.where(fixed == 0, rng.choice([-1.0, 1.0], fixed.shape), fixed)
-    block = [trial.block for trial in make_schedule(design, seed=0) if not trial.practice]
-    return np.ascontiguousarray(coherence), np.ascontiguousarray(direction), np.array(block)
+) -> tuple[list[int], np.ndarray]:
+    """Groups go by the number in the ID, as in a real study."""
+    return rng.integers(2**32, size=count).tolist(), np.arange(count) % design.n_groups + 1
+
+
+def _rows(batch: list[Played]) -> pd.DataFrame:
+    return pd.DataFrame(
+        [{"person": one.person, "group": one.group, **s.row} for one in batch for s in one.steps]
+    )
+
+
+def _as_read(table: pd.DataFrame, design: Condition, count: int) -> pd.DataFrame:
+    """Without the practice, and with the types that reading the sessions' files would give."""
+    table = table[table["block"] > 0].reset_index(drop=True)
+    own = [column for column in design.columns if column.name in table]
+    numbers = ["correct", "rt_s", "deadline_s"]
+    numbers += [column.name for column in own if column.kind not in ("text", "side")]
+    factors = {name: "category" for name in design.factor_levels if name not in _FIRST_COLUMNS}
+    table = table.astype(dict.fromkeys(numbers, float)).astype(factors)
+    table.insert(0, "participant", pd.array(simulated_names(count), "str").take(table["person"]))
+    last = [name for name in ("points", *(column.name for column in own)) if name in table]
+    kept = table[list(dict.fromkeys(["participant", *_FIRST_COLUMNS, *last]))]
+    return kept.assign(criterion=design.criterion, simulated=True)

@@ -1,5 +1,6 @@
 """The paper's calibration pilot: from a psychometric curve to the levels of a design."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,7 @@ from rdm_task.common.errors import UserError
 
 LOW_ACCURACY, HIGH_ACCURACY, N_LEVELS = 0.65, 0.95, 5
 MIN_TRIALS, MIN_LEVELS = 100, 3
-MOST_LAPSES = 0.2
+MOST_LAPSES, MOST_LEVELS = 0.2, 100
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,16 @@ def calibrate(
 ) -> Calibration:
     """Evenly spaced coherences, from `low` to `high` accuracy for the pilot group as a whole.
 
-    Nobody is excluded.
+    A single level lies at the accuracy midway between the two. Nobody is excluded.
     """
     if not 0.5 < low < high < 1:
         raise UserError("The accuracies must rise from above 0.5 to below 1, as in 0.65 and 0.95.")
+    if not 1 <= count <= MOST_LEVELS:
+        raise UserError(f"Ask for 1 to {MOST_LEVELS} levels.")
+    if "coherence" not in trials:
+        raise Unsupported(
+            "The pilot has no coherence. Name its column with --column coherence=NAME."
+        )
     observed = by_coherence(trials).dropna(subset="accuracy")
     if observed["n"].sum() < MIN_TRIALS or (observed["coherence"] > 0).sum() < MIN_LEVELS:
         raise Unsupported(
@@ -66,43 +73,54 @@ def calibrate(
             f"{observed['n'].sum()} at {len(observed)}. Run the pilot condition first."
         )
     curve = _fit_curve(observed)
-    ends = curve.coherence(low), curve.coherence(high)
-    tested = observed["coherence"][observed["coherence"] > 0]
+    if count == 1:
+        low = high = (low + high) / 2
+    if problem := _problem(curve, observed["coherence"][observed["coherence"] > 0], low, high):
+        return Calibration(observed, curve, (low, high), [], problem)
+    lowest, highest = curve.coherence(low), curve.coherence(high)
+    step = np.floor((highest - lowest) / max(count - 1, 1) * 1e4) / 1e4
+    if count > 1 and not step:
+        raise UserError(f"{count} levels would lie under 0.0001 apart. Ask for fewer.")
+    levels = [round(float(round(lowest, 4) + index * step), 4) for index in range(count)]
+    return Calibration(observed, curve, (low, high), levels)
+
+
+def _problem(curve: Curve, tested: pd.Series, low: float, high: float) -> str:
+    """Why the curve cannot be trusted between these accuracies, if so."""
+    lowest, highest = curve.coherence(low), curve.coherence(high)
     at_lowest, at_highest = curve.accuracy(np.array([tested.min(), tested.max()]))
-    problem = ""
-    if ends[1] > tested.max():
-        problem = (
+    if highest > tested.max():
+        return (
             f"Accuracy reaches only {at_highest:.1%} at the pilot's highest coherence, "
             f"{tested.max():g}, and not {high:.0%}. Check that the participants understood the "
             "task; then pilot higher coherences, or easier dots."
         )
-    elif ends[0] < tested.min():
-        problem = (
+    if lowest < tested.min():
+        return (
             f"Accuracy is already {at_lowest:.1%} at the pilot's lowest coherence, "
             f"{tested.min():g}, which is above {low:.0%}. Pilot lower coherences, or harder dots."
         )
-    elif not tested.between(*ends).any():
-        problem = (
-            f"The pilot has no coherence between {ends[0]:.3f} and {ends[1]:.3f}, where accuracy "
+    if low < high and not tested.between(lowest, highest).any():
+        return (
+            f"The pilot has no coherence between {lowest:.3f} and {highest:.3f}, where accuracy "
             "rises. Pilot again with levels in that range."
         )
-    if problem:
-        return Calibration(observed, curve, (low, high), [], problem)
-    step = np.floor((ends[1] - ends[0]) / (count - 1) * 1e4) / 1e4
-    levels = [round(float(round(ends[0], 4) + index * step), 4) for index in range(count)]
-    return Calibration(observed, curve, (low, high), levels)
+    return ""
 
 
 def _fit_curve(observed: pd.DataFrame) -> Curve:
+    """By maximum likelihood, from several starting scales."""
     coherence, n, accuracy = observed[["coherence", "n", "accuracy"]].to_numpy().T
 
-    def curve(x: np.ndarray) -> Curve:
-        return Curve(float(np.exp(x[0])), float(x[1]), float(x[2]))
+    def curve(point: np.ndarray) -> Curve:
+        log_scale, shape, lapse = point.tolist()
+        return Curve(math.exp(log_scale), shape, lapse)
 
-    def misfit(x: np.ndarray) -> float:
-        p = np.clip(curve(x).accuracy(coherence), 1e-9, 1 - 1e-9)
+    def misfit(point: np.ndarray) -> float:
+        p = np.clip(curve(point).accuracy(coherence), 1e-9, 1 - 1e-9)
         return -float(n @ (accuracy * np.log(p) + (1 - accuracy) * np.log1p(-p)))
 
-    limits = [(np.log(1e-4), np.log(100)), (0.4, 5), (0, MOST_LAPSES)]
-    starts = [(np.log(scale), 1, 0.01) for scale in (0.02, 0.1, 0.5)]
-    return curve(min((minimize(misfit, x, bounds=limits) for x in starts), key=lambda r: r.fun).x)
+    limits = [(math.log(1e-4), math.log(100)), (0.4, 5), (0, MOST_LAPSES)]
+    starts = [(math.log(scale), 1, 0.01) for scale in (0.02, 0.1, 0.5)]
+    fits = [minimize(misfit, start, bounds=limits) for start in starts]
+    return curve(min(fits, key=lambda fit: fit.fun).x)

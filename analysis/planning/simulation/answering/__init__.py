@@ -1,0 +1,1 @@
+"""How simulated participants answer a trial."""

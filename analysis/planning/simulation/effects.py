@@ -1,0 +1,73 @@
+"""From a drift gain, a bound and a non-decision time to the coefficients of any formulas."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from analysis.ddm.formulas.design import ModelDesign
+from analysis.ddm.formulas.expressions import previous_name
+from analysis.planning.simulation.answering.shown import Shown
+
+PLAUSIBLE = {"drift": 0.5, "bound": -0.4, "non_decision_s": 0.04, "start": 0.08}
+"""An effect of the size that studies report, on each parameter's link scale."""
+SPREAD = 0.3
+"""An effect's SD across people, as a share of the plausible one."""
+FOLLOWING = 0.13
+"""How far the start would move towards a direction that was certain."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A model's terms on a planned session. Each result has an entry for each coefficient."""
+
+    design: ModelDesign
+    planned: Shown
+
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        columns = self.planned.columns
+        before = {previous_name(name): np.roll(columns[name], 1) for name in self.design.previous}
+        within = (covariate.within for covariate in self.design.covariates)
+        return self.design.matrix(within, self.design.read(columns | before), len(self.planned))
+
+    def _of(self, parameter: str) -> np.ndarray:
+        return np.array([each.parameter.name == parameter for each in self.design.coefficients])
+
+    def giving(self, parameter: str, target: np.ndarray | float) -> np.ndarray:
+        """The coefficients that bring a parameter, on its link's scale, closest to the target."""
+        own, coefficients = self._of(parameter), np.zeros(len(self._matrix))
+        targets = np.broadcast_to(target, len(self.planned))
+        coefficients[own] = np.linalg.lstsq(self._matrix[own].T, targets)[0].round(10)
+        return coefficients
+
+    @cached_property
+    def units(self) -> dict[str, np.ndarray]:
+        """For each parameter, the coefficients that make it 1; or the drift, the coherence."""
+        names = (parameter.name for parameter in self.design.formulas)
+        coherence = self.planned.columns["coherence"]
+        return {name: self.giving(name, coherence if name == "drift" else 1.0) for name in names}
+
+    @cached_property
+    def plausible(self) -> np.ndarray:
+        """A plausible size for each effect: a coefficient that is 0 where nothing differs."""
+        sizes = [PLAUSIBLE.get(each.parameter.name, 0) for each in self.design.coefficients]
+        ranges = np.ptp(self._matrix, axis=1)
+        is_effect = ~np.any(list(self.units.values()), axis=0) & (ranges > 0)
+        return np.divide(sizes, ranges, out=np.zeros(len(sizes)), where=is_effect)
+
+    def known_effects(self) -> np.ndarray:
+        """What people might plausibly do in this design.
+
+        The start leans to the direction that a cell makes likely, and the bound is lower under the
+        tightest time limit. A parameter that this leaves unmoved has each effect at its usual size.
+        """
+        limit_s = self.planned.limit_s
+        hurried = (limit_s == limit_s.min()) & (limit_s.min() < limit_s.max())
+        pulls = {"start": FOLLOWING * self.planned.sign, "bound": PLAUSIBLE["bound"] * hurried}
+        effects = self.plausible.copy()
+        for parameter, pull in pulls.items():
+            own, pulled = self._of(parameter), self.giving(parameter, pull)
+            if np.ptp(pulled @ self._matrix) > abs(PLAUSIBLE[parameter]) * 0.75:
+                effects[own] = pulled[own].round(3)
+        return effects

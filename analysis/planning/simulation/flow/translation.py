@@ -1,0 +1,134 @@
+"""From the task's trials to the arrays that simulated participants answer."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from analysis.planning.simulation.answering.shown import Shown
+from rdm_task.design import Condition
+from rdm_task.design.plan.orders import Ramp
+from rdm_task.design.schedule import Slot
+from rdm_task.design.scoring import Standing
+from rdm_task.session.trial import Trial
+
+_CORE: dict[str, Callable[[Slot], object]] = {
+    "coherence": lambda slot: slot.coherence,
+    "trial": lambda slot: slot.number,
+    "block": lambda slot: slot.block,
+    "ramp": lambda slot: slot.ramp,
+}
+CORE_COLUMNS = (*_CORE, "direction", "group", "deadline_s")
+"""Of every session's columns, those that are known before the answer."""
+
+
+class Translation:
+    """For one design, and the columns that a model's formulas read of the trial at hand."""
+
+    def __init__(self, condition: Condition, wanted: Sequence[str]) -> None:
+        self.condition, self.wanted = condition, list(dict.fromkeys(["coherence", *wanted]))
+
+    def of_trials(
+        self, trials: Sequence[Trial], groups: np.ndarray, after_break: np.ndarray
+    ) -> Shown:
+        return self._shown(
+            [trial.slot._replace(columns=trial.columns) for trial in trials],
+            groups,
+            after_break,
+            sign=np.array([trial.sign for trial in trials]),
+            stimulus_s=np.array([trial.stimulus_s or math.inf for trial in trials]),
+            wait_s=np.array([trial.wait_s for trial in trials]),
+        )
+
+    def of_schedule(self, slots: Sequence[Slot], group: int) -> Shown:
+        """For a design with no viewing time. A sign of 0 is a direction that is left to chance."""
+        signs = {"left": -1, "right": 1, None: 0}
+        blocks = np.array([slot.block for slot in slots])
+        return self._shown(
+            slots,
+            groups=np.full(len(slots), group),
+            after_break=np.diff(blocks, prepend=blocks[0]) != 0,
+            sign=np.array([signs[slot.fixed_direction] for slot in slots]),
+            stimulus_s=np.full(len(slots), math.inf),
+            wait_s=np.zeros(len(slots)),
+        )
+
+    def _shown(
+        self,
+        slots: Sequence[Slot],
+        groups: np.ndarray,
+        after_break: np.ndarray,
+        sign: np.ndarray,
+        stimulus_s: np.ndarray,
+        wait_s: np.ndarray,
+    ) -> Shown:
+        timings = [slot.settings.timing for slot in slots]
+        allowed_s = np.array([timing.deadline_s or math.inf for timing in timings])
+        too_slow_s = np.array([timing.too_slow_s or math.inf for timing in timings])
+        ratings = [slot.settings.rating for slot in slots]
+        known = {
+            "direction": np.where(sign > 0, "right", "left"),
+            "group": groups,
+            "deadline_s": np.where(np.isinf(allowed_s), np.nan, wait_s + allowed_s),
+        }
+        columns = {n: known[n] if n in known else self.column(slots, n) for n in self.wanted}
+        hardness, expected = self._hardness(slots, columns["coherence"])
+        return Shown(
+            columns=columns,
+            number=np.array([slot.number for slot in slots]),
+            practice=np.array([slot.practice for slot in slots]),
+            after_break=after_break,
+            sign=sign,
+            hardness=hardness,
+            expected=expected,
+            stimulus_s=stimulus_s,
+            wait_s=wait_s,
+            deadline_s=wait_s + allowed_s,
+            limit_s=np.where(wait_s > 0, math.inf, np.minimum(allowed_s, too_slow_s)),
+            n_ratings=np.array([len(rating.keys) if rating else 0 for rating in ratings]),
+        )
+
+    def column(self, slots: Sequence[Slot], name: str) -> np.ndarray:
+        if name in _CORE:
+            return np.array(list(map(_CORE[name], slots)), object if name == "ramp" else None)
+        is_text = self.condition.layout.columns[name].kind in ("text", "side")
+        return np.array([slot.columns.get(name) for slot in slots], object if is_text else float)
+
+    def _hardness(
+        self, slots: Sequence[Slot], coherence: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Of what is shown, and of what is due. A person's own levels go by their rank."""
+        features = self.condition.layout.features
+        hardness = np.interp(coherence, self._extremes, [0.5, -0.5])
+        if "level" in features:
+            counts = np.array([slot.part.part.own_levels or 1 for slot in slots])
+            by_rank = 0.5 - (self.column(slots, "level") - 1) / np.maximum(counts - 1, 1)
+            hardness = np.where(np.isnan(by_rank), hardness, by_rank)
+        expected = hardness * np.array([slot.part in self._ramps for slot in slots])
+        if "expected_coherence" in features:
+            due = self.column(slots, "expected_coherence")
+            surprised = ~np.isnan(due) & (due != coherence)
+            expected = np.where(surprised, np.interp(due, self._extremes, [0.5, -0.5]), expected)
+        return hardness, expected
+
+    @cached_property
+    def _extremes(self) -> tuple[float, float]:
+        """The lowest and the highest coherence that is planned."""
+        listed = self.condition.layout.listed
+        counted = [one for one in listed if not one.part.practice] or listed
+        orders = [one.part.schedule or self.condition.schedule for one in counted]
+        levels = [level for order in orders for level in order.every_coherence]
+        return min(levels) - 1e-9, max(levels) + 1e-9
+
+    @cached_property
+    def _ramps(self) -> set:
+        listed = self.condition.layout.listed
+        return {one for one in listed if isinstance(one.order, Ramp) and not one.part.staircase}
+
+
+def doublings(slot: Slot, standing: Standing) -> float:
+    """How often the points for a correct answer have doubled since the start of a streak."""
+    scheme = slot.settings.scoring
+    now, at_first = (scheme.after(before, True).points for before in (standing, Standing()))
+    return math.log2(now) - math.log2(at_first) if at_first > 0 else 0.0

@@ -1,0 +1,83 @@
+"""From the arguments of a simulation to its participants."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.effort.fitting import fit_models
+from analysis.effort.models import MODELS, Model
+from analysis.planning.simulation.answering.population import Population
+from analysis.planning.simulation.habits import Habits
+from analysis.planning.simulation.scenario import Scenario, check_size, chosen_model
+from rdm_task.common.errors import UserError
+from rdm_task.design import Condition
+
+
+def requested_population(
+    design: Condition,
+    participants: int | pd.DataFrame,
+    model: str | Model | None,
+    gamma: float,
+    habits: Habits | None,
+    effects: Mapping[str, float] | None,
+    pilot: pd.DataFrame | None,
+    rng: np.random.Generator,
+) -> Population:
+    """`simulate_trials` explains the arguments."""
+    if not isinstance(participants, pd.DataFrame):
+        check_size(design, participants)
+        scenario = drawn_scenario(design, chosen_model(design, model, gamma), habits, pilot)
+        return (
+            replace(scenario, gamma=gamma, effects=effects or {}).people().draw(participants, rng)
+        )
+    if pilot is not None:
+        raise UserError("Give a table of participants or a pilot to draw them from, but not both.")
+    table, chosen = _rows_and_model(participants, design, model, gamma)
+    check_size(design, len(table))
+    scenario = Scenario(design, chosen, habits or Habits(), gamma, effects or {})
+    return scenario.people().given(table, rng)
+
+
+def drawn_scenario(
+    design: Condition, model: Model, habits: Habits | None, pilot: pd.DataFrame | None
+) -> Scenario:
+    like = None if pilot is None else _fit_pilot(pilot, model)
+    return Scenario(design, model, habits or Habits.typical(), like=like)
+
+
+def _fit_pilot(pilot: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """Each pilot participant's parameters, with their drift and non-decision variabilities.
+
+    The model's own formulas are fitted if the pilot has their columns. A threshold rule is not.
+    """
+    has_terms = all(name in pilot for name in model.columns)
+    formulas = replace(model, rule=None, memory=None) if has_terms else MODELS["simple"]
+    if formulas.drift is None and "coherence" not in pilot:
+        raise UserError(
+            "The pilot has no coherence, so it cannot say how people would do at this design's. "
+            "Use a pilot that has one, or give the drift a formula without it, such as 1."
+        )
+    fitted = replace(formulas, drift_variability=True, non_decision_variability=True)
+    fits = fit_models(pilot, [fitted]).dropna(axis="columns", how="all")
+    estimates = [name for name in fits if f"{name}_se" in fits]
+    return fits.dropna(subset=estimates)
+
+
+def _rows_and_model(
+    fits: pd.DataFrame, condition: Condition, model: str | Model | None, gamma: float
+) -> tuple[pd.DataFrame, Model]:
+    """Of a table of fits, the rows of the model that is to be simulated; and that model."""
+    fitted = list(fits["model"].unique()) if "model" in fits else []
+    if model is None and len(fitted) == 1 and fitted[0] in MODELS and not gamma:
+        model = fitted[0]
+    chosen = chosen_model(condition, model, gamma)
+    if len(fitted) > 1:
+        if model is None or chosen.name not in fitted:
+            raise UserError(
+                f"The table holds fits of several models: {', '.join(fitted)}. Name one as `model`."
+            )
+        fits = fits[fits["model"] == chosen.name]
+    fits = fits.dropna(axis="columns", how="all").reset_index(drop=True)
+    return fits, chosen

@@ -1,0 +1,123 @@
+"""What a simulation is asked for, checked and turned into a kind of people."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from analysis.ddm.formulas.design import ModelDesign
+from analysis.ddm.parameters import EXTRAS
+from analysis.effort.adaptation.evidence import CAUSES, PARAMETERS
+from analysis.effort.models import MODELS, Model, as_model, design_model
+from analysis.planning.simulation.effects import Terms
+from analysis.planning.simulation.flow.planned import planned_session
+from analysis.planning.simulation.habits import Habits
+from analysis.planning.simulation.people import People
+from rdm_task.common.errors import UserError
+from rdm_task.design import Condition
+
+SLOPES = tuple(f"{cause}:{parameter}" for cause in CAUSES for parameter in PARAMETERS)
+"""The rows of the `attribution` table."""
+LARGEST_GAMMA = 0.5
+LARGEST_SLOPES = {"bound": 2, "drift": 10, "drift_bias": 10, "non_decision_s": 1}
+"""The other parameters are shares, whose slopes lie within ±1."""
+MOST_PARTICIPANTS = 10_000
+MOST_TRIALS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Plain values only, so that it can be sent to another computer."""
+
+    condition: Condition
+    model: Model
+    habits: Habits
+    gamma: float = 0.0
+    effects: Mapping[str, float] = field(default_factory=dict)
+    like: pd.DataFrame | None = None
+
+    def people(self) -> People:
+        self._check_gamma()
+        planned = planned_session(self.condition, self.model)
+        factors = self.condition.factor_levels.keys() & planned.columns.keys()
+        columns = pd.DataFrame(planned.columns).astype(dict.fromkeys(factors, "category"))
+        design = ModelDesign.of(self.model, columns)
+        slopes = {name: value for name, value in self.effects.items() if name in SLOPES}
+        for name, value in slopes.items():
+            largest = LARGEST_SLOPES.get(name.partition(":")[2], 1)
+            _check_within(name, value, -largest, largest)
+        means = dict(
+            _mean(design, *effect) for effect in self.effects.items() if effect[0] not in slopes
+        )
+        people = People(
+            self.model, Terms(design, planned), self.habits, self.gamma, means, slopes, self.like
+        )
+        self._check_expectation(people)
+        return people
+
+    def _check_gamma(self) -> None:
+        if not abs(self.gamma) <= LARGEST_GAMMA:
+            raise UserError(
+                "γ must lie between -0.5 and 0.5. At 0.1 the bound already moves by 10%."
+            )
+        if self.gamma and self.model.rule is None:
+            raise UserError(
+                f"The {self.model.name} model has no γ. Leave it out, or choose another model."
+            )
+
+    def _check_expectation(self, people: People) -> None:
+        slopes = [*self.habits.slopes.items(), *people.slopes.items()]
+        predicts = any(value and name.startswith("expected:") for name, value in slopes)
+        if predicts and not people.terms.planned.expected.any():
+            raise CannotForesee(
+                f"Nobody can foresee a trial's difficulty in {self.condition.name}. To simulate "
+                "predicting, use a ramp, such as effort-probe."
+            )
+
+
+class CannotForesee(UserError):
+    """People who predict were asked for, in a design that leaves nothing to predict."""
+
+
+def chosen_model(condition: Condition, model: str | Model | None, gamma: float = 0.0) -> Model:
+    """By default the design's own model, with the `hierarchical` rule if there is a γ."""
+    if model is not None:
+        return as_model(model)
+    usual = MODELS["hierarchical"]
+    if (own := design_model(condition)) is None:
+        return usual
+    return replace(own, rule=usual.rule) if gamma else own
+
+
+def check_size(condition: Condition, participants: int) -> None:
+    most = min(MOST_PARTICIPANTS, MOST_TRIALS // condition.n_trials)
+    if not 1 <= participants <= most:
+        raise UserError(
+            f"A simulated study of {condition.name} can have 1 to {most:,} participants, not "
+            f"{participants:,}. The limits are {MOST_PARTICIPANTS:,} people and "
+            f"{MOST_TRIALS:,} trials."
+        )
+
+
+def _mean(design: ModelDesign, name: str, value: float) -> tuple[int, float]:
+    """A coefficient's place, and the value on its link's scale."""
+    by_name = {f"{each.parameter.name}:{each.term}": each for each in design.coefficients}
+    coefficient = by_name.get(name) or next((c for c in by_name.values() if c.name == name), None)
+    if coefficient is None:
+        raise UserError(
+            f"There is no effect '{name}'. The model has {', '.join(by_name)}. Or name a row of "
+            f"the attribution table: {' or '.join(CAUSES)}, a colon, and one of "
+            f"{', '.join(PARAMETERS)}."
+        )
+    if name != coefficient.name:  # as in the table of effects, and not in that of fits
+        coefficient = replace(coefficient, is_value=coefficient.parameter in EXTRAS)
+    low, high = (float(coefficient.shown(limit)) for limit in (coefficient.low, coefficient.high))
+    _check_within(name, value, low, high)
+    place = [each.name for each in design.coefficients].index(coefficient.name)
+    return place, float(coefficient.from_shown(value))
+
+
+def _check_within(name: str, value: float, low: float, high: float) -> None:
+    if not (math.isfinite(value) and low <= value <= high):
+        raise UserError(f"{name} must lie from {low:.3g} to {high:.3g}, not {value:g}.")
