@@ -9,12 +9,11 @@ from functools import lru_cache
 import numpy as np
 from psychopy import visual
 
-from rdm_task.design import Condition
-from rdm_task.design.fonts import font_path
+from rdm_task.design import Condition, font_path
 from rdm_task.hardware.window.dot_renderer import DotRenderer
 from rdm_task.hardware.window.full_screen import full_screen_window, hide, show
 from rdm_task.hardware.window.inputs import Inputs
-from rdm_task.presentation.display import Box, Event, Label, Scene
+from rdm_task.presentation.display import Element, Event, Scene
 from rdm_task.presentation.paint import paint
 from rdm_task.rig.settings import Rig
 from rdm_task.stimulus.dots import DotFrame
@@ -29,7 +28,7 @@ def open_display(condition: Condition, rig: Rig) -> Iterator["WindowDisplay"]:
     """Open the window, and give the screen back however the session ends."""
     with (
         closing(full_screen_window(rig.screen, condition.colours.background)) as window,
-        closing(Inputs(window.winHandle, list(dict(condition.keys).values()))) as inputs,
+        closing(Inputs(window.winHandle, condition.used_keys)) as inputs,
     ):
         display = WindowDisplay(window, inputs, condition, rig)
         gc.freeze()  # a collection would otherwise walk all of PsychoPy, for several frames
@@ -55,7 +54,7 @@ class WindowDisplay:
         self._font = font_path(condition.text.font)
         self._picture = lru_cache(maxsize=48)(self._make_picture)
         self._pictures: list[visual.ImageStim] = []
-        self._pointer_shown = True
+        self._clickable, self._pointer_shown = False, True
         self._aside = False
 
     def now(self) -> float:
@@ -66,14 +65,14 @@ class WindowDisplay:
 
     def prepare(self, scene: Scene) -> None:
         self._pictures = [self._picture(part) for part in scene if getattr(part, "text", True)]
-        clickable = any(isinstance(part, Box) and part.rounded for part in scene)
-        if clickable != self._pointer_shown and not self._aside:
-            self.window.mouseVisible = self._pointer_shown = clickable
+        self._clickable = any(getattr(part, "clickable", False) for part in scene)
 
     def flip(self, dots: DotFrame | None = None) -> float:
         if self._aside:  # on macOS, a hidden window's flip would never return
             self.sleep(_HIDDEN_FRAME_S)
             return self.now()
+        if self._clickable != self._pointer_shown:
+            self.window.mouseVisible = self._pointer_shown = self._clickable
         for picture in self._pictures:
             picture.draw()
         if dots is not None:
@@ -102,7 +101,7 @@ class WindowDisplay:
     def _stamp(self) -> None:
         self._flip_s = time.perf_counter()
 
-    def _make_picture(self, part: Label | Box) -> visual.ImageStim:
+    def _make_picture(self, part: Element) -> visual.ImageStim:
         screen_px = np.array(self.size_px)
         _, height_px = self.size_px
         picture = paint(part, height_px, self._font)
