@@ -1,0 +1,123 @@
+"""The devices that take a marker. Their calls may block, and raise `OSError` when they fail."""
+
+import platform
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, Protocol
+
+from rdm_task.rig.settings import Markers
+
+
+class Device(Protocol):
+    kind: str
+    """Its name in the rig file and the event log."""
+    title: str
+    remedy: str
+
+    def connect(self) -> None: ...
+
+    def send(self, code: int, event_s: float) -> float:
+        """Mark an event, and return the time of sending. Both are on `perf_counter`'s clock."""
+
+    def disconnect(self) -> None: ...
+
+
+class SerialPort:
+    """A trigger box, which puts each byte that it gets on eight lines until the next."""
+
+    kind = "serial"
+    remedy = (
+        "Plug the trigger box in, and close other programs that use it. If its port has another "
+        "name now, give that to 'rdm-task rig --serial'."
+    )
+    _WRITE_TIMEOUT_S = 0.5
+
+    def __init__(self, settings: Markers) -> None:
+        import serial
+
+        self.title = f"the serial port {settings.serial}"
+        self._settings = settings
+        self._port = serial.Serial(
+            baudrate=settings.baud, write_timeout=self._WRITE_TIMEOUT_S, exclusive=True
+        )
+        self._port.port = settings.serial
+
+    def connect(self) -> None:
+        try:
+            self._port.open()
+        except ValueError as error:  # a baud rate that the driver refuses
+            raise OSError(str(error)) from error
+        self._rest()  # a crash may have left a code on the lines
+
+    def send(self, code: int, event_s: float) -> float:
+        sent_s = time.perf_counter()
+        self._port.write(bytes([code]))
+        time.sleep(self._settings.pulse_s)
+        self._rest()
+        return sent_s
+
+    def disconnect(self) -> None:
+        with suppress(OSError):  # it may be gone already
+            self._port.close()
+
+    def _rest(self) -> None:
+        self._port.write(b"\0")
+        time.sleep(self._settings.gap_s)
+
+
+class LslStream:
+    """Each sample is a code as text, stamped with the time of its event and not of its sending."""
+
+    kind = "lsl"
+    remedy = "Check that the firewall lets this program use the network, and that liblsl loads."
+    _LINGER_S = 0.3
+
+    def __init__(self, name: str, table: Mapping[int, str]) -> None:
+        self.title = f"the LSL stream '{name}'"
+        self._name, self._table = name, table
+        self._outlet: Any = None
+
+    def connect(self) -> None:
+        try:
+            import pylsl
+
+            # By this, a recorder finds the stream again after a crash or a resume.
+            source = f"rdm-task {self._name} on {platform.node()}"
+            info = pylsl.StreamInfo(
+                self._name, "Markers", 1, pylsl.IRREGULAR_RATE, pylsl.cf_string, source
+            )
+            codes = info.desc().append_child("codes")
+            for code, event in self._table.items():
+                entry = codes.append_child("marker")
+                entry.append_child_value("code", str(code)).append_child_value("event", event)
+            self._outlet, self._lsl_clock = pylsl.StreamOutlet(info), pylsl.local_clock
+        except RuntimeError as error:
+            raise OSError(str(error)) from error
+
+    def send(self, code: int, event_s: float) -> float:
+        sent_s, lsl_now_s = self._read_clocks()
+        try:
+            self._outlet.push_sample([str(code)], lsl_now_s - (sent_s - event_s))
+        except RuntimeError as error:
+            raise OSError(str(error)) from error
+        return sent_s
+
+    def is_recorded(self, patience_s: float) -> bool:
+        return self._outlet.wait_for_consumers(patience_s)
+
+    def disconnect(self) -> None:
+        # Ending the stream drops whatever is still on its way.
+        if self._outlet is not None and self._outlet.have_consumers():
+            time.sleep(self._LINGER_S)
+        self._outlet = None
+
+    def _read_clocks(self) -> tuple[float, float]:
+        """Our clock and LSL's at one moment, from the tighter of two readings."""
+
+        def reading() -> tuple[float, float, float]:
+            before, theirs, after = time.perf_counter(), self._lsl_clock(), time.perf_counter()
+            return after - before, (before + after) / 2, theirs
+
+        _, ours_s, theirs_s = min(reading(), reading())
+        return ours_s, theirs_s
