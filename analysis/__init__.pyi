@@ -25,12 +25,12 @@ from .effort.paper.comparison import PaperFit as PaperFit
 from .effort.paper.comparison import paper_fit as paper_fit
 from .export.formats import export_data as export_data
 from .export.hssm import hssm_table as hssm_table
-from .planning.calibration import Calibration as Calibration
-from .planning.calibration import calibrate as calibrate
-from .planning.power import power_table as power_table
+from .planning.calibration.curve import Calibration as Calibration
+from .planning.calibration.curve import calibrate as calibrate
+from .planning.power.table import power_table as power_table
 from .planning.recovery.run import Recovery as Recovery
 from .planning.recovery.run import recover as recover
-from .planning.simulation.people import Habits as Habits
+from .planning.simulation.habits import Habits as Habits
 from .planning.simulation.sessions import simulate_sessions as simulate_sessions
 from .planning.simulation.study import simulate_trials as simulate_trials
 from .reading.account import Account as Account
