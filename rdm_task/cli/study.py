@@ -25,6 +25,16 @@ def status(folders: Folders = None) -> None:
 
 
 @commands.command()
+def methods(folders: Folders = None) -> None:
+    """Draft a paper's methods from the sessions as they were really run."""
+    from rdm_task.rig.settings import default_data_folder
+    from rdm_task.study.gather import gather
+    from rdm_task.study.methods import draft_methods
+
+    print(draft_methods(gather(folders or [default_data_folder()])))
+
+
+@commands.command()
 def backup(
     folder: Annotated[
         Path | None, Argument(metavar="[FOLDER]", help="A data folder.", show_default="~/rdm-data")

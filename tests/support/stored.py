@@ -26,7 +26,7 @@ def store(folder, participant, session=1, condition="experiment1", trials=40, **
 
 
 def _record(sidecar, trial, correct, rng):
-    flags = ("boosted", "timed_out", "practice", "simulated", "after_break", "override")
+    flags = ("boosted", "timed_out", "practice", "after_break", "override")
     return Record(
         participant=sidecar.participant,
         session=sidecar.session,
@@ -45,6 +45,7 @@ def _record(sidecar, trial, correct, rng):
         boosts_held=0,
         deadline_s=None,
         rehearsal=sidecar.rehearsal,
+        simulated=sidecar.simulation is not None,
         group=sidecar.group,
         seed=trial,
         realised_coherence=0.4,
