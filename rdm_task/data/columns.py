@@ -72,7 +72,7 @@ class TrialCells:
     realised_coherence: float | None = _column(
         "number",
         "The share of dots that carried the signal as the trial began.",
-        "The trial was bought.",
+        "No dots were made: the trial was bought, or simulated.",
     )
     frames_shown: int = _column("integer", "Frames of dots that were shown.")
     frames_dropped: int = _column("integer", "Refreshes missed while the dots were shown.")

@@ -7,6 +7,7 @@ from rdm_task.common.errors import UserError
 from rdm_task.common.yaml_document import Document
 from rdm_task.design import Condition, load_condition
 from rdm_task.design.loading import find_condition
+from rdm_task.design.plan.groups import williams_square
 from rdm_task.study.settings import StudySettings, read_settings, study_file
 
 Order = tuple[str, ...]
@@ -33,22 +34,12 @@ def find_study(folder: Path) -> Study | None:
     return Study(settings, conditions, orders or _named_orders(settings, tuple(conditions)))
 
 
-def williams_square(names: Order) -> list[Order]:
-    """Orders in which each name stands equally often in each place, and after each other name.
-
-    The first is 0, 1, n − 1, 2, n − 2, ..., and each next one adds 1. For an odd n, their mirror
-    images are needed too (Williams 1949).
-    """
-    n = len(names)
-    first = [(place + 1) // 2 if place % 2 else -(place // 2) for place in range(n)]
-    orders = [tuple(names[(index + shift) % n] for index in first) for shift in range(n)]
-    return orders + [order[::-1] for order in orders] if n % 2 and n > 1 else orders
-
-
 def _named_orders(settings: StudySettings, names: Order) -> list[Order]:
     if settings.order == "one-each":
         return [(name,) for name in names]
-    return williams_square(names) if settings.order == "counterbalanced" else [names]
+    if settings.order == "counterbalanced":
+        return [tuple(names[index] for index in row) for row in williams_square(len(names))]
+    return [names]
 
 
 def _load_conditions(settings: StudySettings, document: Document) -> dict[str, Condition]:

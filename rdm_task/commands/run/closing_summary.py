@@ -8,6 +8,7 @@ import numpy as np
 from rdm_task.data.log import SessionLog
 from rdm_task.data.record import Record
 from rdm_task.design.criterion import judge
+from rdm_task.session.course import staircase_warnings
 
 _MOST_LEVELS = 12
 
@@ -21,6 +22,7 @@ def summarise(log: SessionLog) -> str:
         [
             *_accuracy_by_level([record for record in counted if record.response]),
             *(_verdict(counted, sidecar.condition.criterion) if is_finished else []),
+            *staircase_warnings(log.records),
         ],
         [
             _timing(log.records),

@@ -14,7 +14,7 @@ from rdm_task.presentation.autopilot import Autopilot
 from rdm_task.presentation.live import LiveStage
 from rdm_task.presentation.refresh import Frames, Refresh
 from rdm_task.rig.settings import Finding, Rig
-from rdm_task.session.flow import Stopped, run_session
+from rdm_task.session.flow import Stopped, check_rows, run_session
 
 QUICK_CHECK_S = 0.5
 
@@ -41,7 +41,8 @@ def launch(
     """
     with claim(plan.folder, plan.name) as path:
         plan.check()
-        log = SessionLog.reopen(path) if plan.resume else None
+        if log := SessionLog.reopen(path) if plan.resume else None:
+            check_rows(log)
         with open_screen(plan.condition, rig) as frames:
             if findings is None:
                 findings = _check(plan, rig, frames)

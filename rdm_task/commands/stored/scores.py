@@ -70,7 +70,8 @@ def _exact_score(stored: Stored) -> int | None:
     if abs(last) < 10**_EXACT_DIGITS and "e" not in text.lower():
         return int(last)
     practice, correct, boosted = map(stored.numbers, ("practice", "correct", "boosted"))
-    if stored.sidecar and np.isfinite((practice + correct + boosted)[in_order]).all():
+    scheme = stored.sidecar.condition.scoring if stored.sidecar else None
+    if scheme and scheme.outgrows_spreadsheets and np.isfinite(practice + correct + boosted).all():
         trials = [(correct[row] == 1, boosted[row] == 1) for row in in_order if not practice[row]]
-        return standing_after(stored.sidecar.condition.scoring, trials).score
+        return standing_after(scheme, trials).score
     return int(text) if text.isdecimal() else None

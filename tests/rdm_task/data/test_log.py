@@ -8,6 +8,7 @@ import pytest
 
 from rdm_task.common.errors import UserError
 from rdm_task.data import log as log_module
+from rdm_task.data.archive import annotate
 from rdm_task.data.files import claim
 from rdm_task.data.log import SessionLog
 from rdm_task.data.names import SessionName
@@ -19,6 +20,11 @@ from tests.support.scripted import Scripted, new_log, play, resumed
 
 def trials(path):
     return [int(row["trial"]) for row in rows_of(path)]
+
+
+def edit_an_rt(path):
+    """The file keeps its length."""
+    path.write_text(path.read_text().replace(",0.501,", ",0.999,"))
 
 
 def test_every_row_is_synced(tmp_path, monkeypatch):
@@ -88,7 +94,8 @@ def test_the_pause_names_its_cause(tmp_path, monkeypatch, number, remedy):
     log = new_log(tmp_path)
     refuse_writes(monkeypatch, log.path, 3, number)
     stage = play(log, "cc")
-    assert len(stage.causes) == 3 and remedy in stage.causes[0]
+    assert len(stage.causes) == 3
+    assert remedy in stage.causes[0]
     assert trials(log.path) == [1, 2]
 
 
@@ -101,22 +108,36 @@ def test_a_trial_that_cannot_be_saved_at_all_goes_to_a_spare_copy(tmp_path, monk
     monkeypatch.setattr(log_module.tempfile, "tempdir", str(tmp_path))
     refuse_writes(monkeypatch, log.path, 99, errno.EACCES)
     play(log, GivingUp("c"))
-    assert trials(log.path) == [] and trials(log.interrupt()) == [1]
+    assert trials(log.path) == []
+    assert trials(log.interrupt()) == [1]
 
 
 @pytest.mark.parametrize(
-    "meddle", [Path.unlink, lambda path: path.write_text("saved;by;a;spreadsheet")]
+    "meddle", [Path.unlink, lambda path: path.write_text("saved;by;a;spreadsheet"), edit_an_rt]
 )
 def test_a_file_that_is_changed_during_the_session_is_written_again(tmp_path, meddle):
     log = new_log(tmp_path)
 
     class Meddling(Scripted):
-        def feedback(self, record, standing):
-            if record.trial == 2:
+        def feedback(self, trial, result):
+            if trial.number == 2:
                 meddle(log.path)
 
     play(log, Meddling("cccc"))
-    assert trials(log.path) == [1, 2, 3, 4]
+    assert [row["rt_s"] for row in rows_of(log.path)] == ["0.501", "0.502", "0.503", "0.504"]
+    assert len(list(tmp_path.glob("*.found1"))) == (meddle is not Path.unlink)
+
+
+def test_an_edit_after_the_last_trial_is_undone_too(tmp_path):
+    log = new_log(tmp_path)
+
+    class Meddling(Scripted):
+        def feedback(self, trial, result):
+            if trial.number == 161:
+                edit_an_rt(log.path)
+
+    play(log, Meddling("c" * 161))
+    assert rows_of(log.path)[0]["rt_s"] == "0.501"
 
 
 def test_only_an_unfinished_and_untouched_session_resumes(tmp_path):
@@ -127,6 +148,15 @@ def test_only_an_unfinished_and_untouched_session_resumes(tmp_path):
     play(log := new_log(tmp_path, session=2), "ccc")
     log.path.write_text(log.path.read_text().replace("007,", "7,"))
     with pytest.raises(UserError, match="a spreadsheet may have saved it"):
+        SessionLog.reopen(log.path)
+
+
+def test_a_withdrawn_csv_does_not_resume_beside_an_older_sidecar(tmp_path):
+    play(log := new_log(tmp_path), "ccc")
+    older = log.path.with_suffix(".json").read_bytes()
+    annotate(log.path, withdrawn=True)
+    log.path.with_suffix(".json").write_bytes(older)
+    with pytest.raises(UserError, match="withdrawn"):
         SessionLog.reopen(log.path)
 
 

@@ -4,13 +4,15 @@ from itertools import pairwise
 import pytest
 
 from rdm_task.common.errors import UserError
-from rdm_task.study.study import find_study, williams_square
+from rdm_task.study.study import find_study
 from tests.support.stored import write_study
 
 
-@pytest.mark.parametrize("names", ["ab", "abc", "abcd", "abcde", "abcdef"])
-def test_counterbalancing_evens_out_places_and_neighbours(names):
-    orders = williams_square(tuple(names))
+@pytest.mark.parametrize("names", ["abc", "abcd"])
+def test_counterbalancing_evens_out_places_and_neighbours(tmp_path, names):
+    for name in names:
+        (tmp_path / name).write_text("extends: pilot")
+    orders = find_study(write_study(tmp_path, "order: counterbalanced", list(names))).orders
     places = Counter(pair for order in orders for pair in enumerate(order))
     neighbours = Counter(pair for order in orders for pair in pairwise(order))
     assert (len(places), len(set(places.values()))) == (len(names) ** 2, 1)

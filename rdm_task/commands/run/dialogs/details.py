@@ -12,7 +12,7 @@ from rdm_task.study.study import Study
 def ask_details(plan: Plan, study: Study | None, archive: Archive, ask: Ask) -> Plan:
     asked = [*plan.condition.participant_fields]
     asked += study.settings.participant_fields if study else []
-    details = list({detail.name: detail for detail in map(Detail.model_validate, asked)}.values())
+    details = list({detail.name: detail for detail in asked}.values())
     if not (details or plan.assignment):
         return plan
     known = _known_details(plan, archive)

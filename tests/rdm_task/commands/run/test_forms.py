@@ -18,6 +18,7 @@ from rdm_task.data.log import SessionLog
 from rdm_task.data.rows import read_records
 from rdm_task.data.sidecar import read_sidecar
 from rdm_task.design import load_condition
+from tests.support.scripted import new_log, play
 from tests.support.stored import Assistant, store, write_study
 
 
@@ -153,6 +154,13 @@ def test_the_closing_dialog_erases_once_the_word_is_typed(data):
 def test_the_summary_goes_by_the_designs_own_criterion(data, design, setting, verdicts):
     summary = summarise(log_of(store(data, "P1", condition=design(setting), accuracy=0.8)))
     assert [line for line in summary.splitlines() if "criterion" in line[:20]] == verdicts
+
+
+@pytest.mark.parametrize(("answers", "flagged"), [("e" * 60, True), ("cce" * 20, False)])
+def test_the_summary_flags_a_staircase_that_did_not_settle(tmp_path, design, answers, flagged):
+    staircase = design("parts: [{trials: 60, staircase: {kind: up-down}}]")
+    play(log := new_log(tmp_path, staircase), answers)
+    assert ("did not settle" in summarise(log)) == flagged
 
 
 def test_a_study_crosses_its_orders_with_a_designs_own_groups(data, tmp_path, design):
