@@ -17,7 +17,7 @@ scoring:
   factor: 2
 
 feedback: true
-participant_fields: [age, sex]
+participant_fields: [{name: age, type: integer, min: 1, max: 120}, {name: sex, choices: [female, male, other]}]
 
 # The paper gives the rule of motion. It gives no count, size or speed: those are ours.
 dots:

@@ -17,7 +17,7 @@ scoring:
   max_held: 1      # answers given while the bar is full do not count towards the next
 
 feedback: true
-participant_fields: [age, sex]
+participant_fields: [{name: age, type: integer, min: 1, max: 120}, {name: sex, choices: [female, male, other]}]
 
 # The paper gives the rule of motion. It gives no count, size or speed: those are ours.
 dots:

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from rdm_task.design import Condition, load_condition
+from rdm_task.design.plan.slots import Slot
 from rdm_task.design.plan.stretch import Stretch
-from rdm_task.design.schedule import Slot, cell_of, make_schedule
+from rdm_task.design.schedule import cell_of, make_schedule
 from rdm_task.design.trial.durations import mean_s
 from rdm_task.design.trial.settings import TrialSettings
 
@@ -25,7 +26,9 @@ def describe(condition: Condition) -> str:
     counted = [slot for slot in slots if not slot.practice]
     lines = [_headline(condition, by_part, counted)]
     if condition.parts:
-        lines += [f"  {_part_line(stretch, own)}" for stretch, own in by_part.items()]
+        listed = condition.layout.listed
+        lines += [f"  {_part_line(stretch, by_part[stretch])}" for stretch in listed]
+        lines += [f"  in {condition.rounds} rounds"] * (condition.rounds > 1)
     if condition.factors:
         lines += _cell_table(condition, [slot for slot in counted if slot.variant.levels])
     if condition.n_groups > 1:
@@ -57,7 +60,7 @@ def _headline(condition: Condition, by_part: dict[Stretch, list[Slot]], counted:
     reached = [slots[: _expected_trials(stretch, slots)] for stretch, slots in by_part.items()]
     breaks = len({slot.block for slots in reached for slot in slots} - {0}) - 1
     facts += [f"{breaks} break{'s' * (breaks > 1)}"] * bool(breaks)
-    pages = len(condition.text.instructions) + 1 + sum(len(one.intro) for one in condition.parts)
+    pages = len(condition.text.instructions) + 1 + sum(len(one.part.intro) for one in by_part)
     total_s = sum(map(_duration_s, reached)) + pages * TYPICAL_PAGE_S
     total_s += breaks * max(TYPICAL_PAGE_S, condition.blocks.minimum_break_s)
     answer_s = max(_answer_s(settings) for settings in condition.variants)

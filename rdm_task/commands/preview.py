@@ -66,8 +66,10 @@ def _schedule(condition: Condition, trials: list[Trial]) -> Figure:
     rows = [(name, level) for name, levels in condition.factor_levels.items() for level in levels]
     if rows := rows[:MOST_FACTOR_LEVELS]:
         height_in = 0.16 * len(rows) + 0.1
+        grid = figure.add_gridspec(2, 1, height_ratios=(height_in, figure.get_figheight() - 0.5))
         figure.set_figheight(figure.get_figheight() + height_in)
-        strip = axes.inset_axes((0, 1.18, 1, height_in / 1.5), sharex=axes)
+        axes.set_subplotspec(grid[1])
+        strip = figure.add_subplot(grid[0], sharex=axes)
         marks = [[trial.number for trial in trials if row in trial.cell] for row in rows]
         strip.eventplot(marks, linelengths=0.7, linewidths=0.8)
         strip.set_yticks(range(len(rows)), [f"{name}: {level}" for name, level in rows])

@@ -57,6 +57,8 @@ class Condition(TrialSettings):
     part_order: Literal["listed", "rotate", "latin", "shuffle"] = "listed"
     """By the number in the ID, `rotate` starts one part later and `latin` takes a row of a
     balanced Latin square. `shuffle` is anew for every session."""
+    rounds: int = Field(1, ge=1, le=50)
+    """How often the parts are gone through, from the first that can move to the last."""
     participant_fields: Details = []
     """Details that the start dialog asks for, saved in the sidecar."""
     criterion: float = Field(FORMAT_1_CRITERION, ge=0, le=1)

@@ -11,6 +11,17 @@ Outcome = Literal["correct", "wrong", "missed", "too_slow", "too_fast", "bought"
 Amount = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 
 
+class Tally(NamedTuple):
+    """The answers of one block."""
+
+    answers: int = 0
+    correct: int = 0
+    total_rt_s: float = 0.0
+
+    def plus(self, correct: bool, rt_s: float) -> "Tally":
+        return Tally(self.answers + 1, self.correct + correct, self.total_rt_s + rt_s)
+
+
 class Standing(NamedTuple):
     """Where a participant stands. Scores are Python integers, so they stay exact past 2^53."""
 
@@ -22,6 +33,8 @@ class Standing(NamedTuple):
     boosts: int = 0
     trial: int = 1
     """The number of the coming trial, as the participant is told it."""
+    tally: Tally = Tally()
+    """Of the block that the last trial was in."""
 
 
 class Bar(NamedTuple):

@@ -1,5 +1,8 @@
 """What each screen shows."""
 
+from pathlib import Path
+
+from rdm_task.common.errors import UserError
 from rdm_task.design import Condition
 from rdm_task.design.scoring import Bar, Standing
 from rdm_task.design.trial.settings import TrialSettings
@@ -22,6 +25,9 @@ class Screens:
         self.condition, self.n_counted = condition, condition.n_counted
         self.text, self.colours = condition.text, condition.colours
         self._heights_per_deg = heights_per_deg
+        for picture in {one.cue.picture for one in condition.variants if one.cue} - {""}:
+            if not Path(picture).is_file():
+                raise UserError(f"The design's picture {picture} is missing. Put it back.")
 
     def say(self, sentence: str, standing: Standing, settings: TrialSettings | None = None) -> str:
         return say(sentence, settings or self.condition, standing, self.n_counted)

@@ -4,21 +4,20 @@ A `Course` is that function with its sums kept, so that each further row costs t
 no screen and no file: the window, a resume and a simulation all step the same one.
 """
 
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple, Self
-
-import numpy as np
 
 from rdm_task.data.columns import Cell
 from rdm_task.data.record import Record
 from rdm_task.design import Condition
 from rdm_task.design.outputs.columns import shown_column
-from rdm_task.design.schedule import Slot, make_schedule
-from rdm_task.design.scoring import Outcome, Standing
+from rdm_task.design.plan.slots import Slot
+from rdm_task.design.schedule import make_schedule
+from rdm_task.design.scoring import Outcome, Standing, Tally
 from rdm_task.design.trial.timing import DRAWN, Phase
 from rdm_task.session.pages import Page, pages_between
-from rdm_task.session.staircases import Finding, Tracker, tracker_for
+from rdm_task.session.progress import Progress
+from rdm_task.session.staircases import Finding
 from rdm_task.session.trial import Answer, Trial
 
 _SAME_COHERENCE = 1e-3  # a staircase's arithmetic may differ a little between computers
@@ -52,8 +51,8 @@ class Course:
         self._declared = condition.layout.columns
         self._last: Slot | None = None
         self._index, self._blocks_skipped, self._done_in_practice = 0, 0, 0
-        self._part_s = 0.0
-        self._begin_part()
+        self._progress = Progress(self._slots[0].part, self.found)
+        self._place()
 
     @classmethod
     def after(cls, condition: Condition, seed: int, group: int, records: Iterable[Record]) -> Self:
@@ -70,7 +69,9 @@ class Course:
     @property
     def can_boost(self) -> bool:
         assert self.slot
-        return self.standing.boosts > 0 and not (self.slot.practice or self._tracker)
+        return self.standing.boosts > 0 and not (
+            self.slot.practice or self._progress.part.staircase
+        )
 
     def next_trial(self, attempt: int = 0, resumes: int = 0) -> Trial | None:
         return self.slot and Trial.of(self.slot, self.seed, attempt, resumes)
@@ -88,18 +89,16 @@ class Course:
         """Move on by one trial. `spent_s` is what it has taken so far by the clock, if known."""
         outcome, before = trial.outcome(answer), self.standing
         correct = answer.bought or answer.response == trial.direction
-        if not trial.practice:
-            self.standing = trial.settings.scoring.judged(before, outcome, trial.direction, correct)
-        else:
-            self.standing = before._replace(points=0)
+        self.standing = self._score(trial, answer, outcome, correct)
         closing = trial.closing(outcome)
         closing_s = trial.closing_s(closing, answer)
-        if trial.slot.part.part.duration_s:
+        if self._progress.part.duration_s:
             spent_s = trial.time_taken_s(answer) if spent_s is None else spent_s
-            self._part_s = round(self._part_s + spent_s + closing_s, 6)
+            self._progress.time_s = round(self._progress.time_s + spent_s + closing_s, 6)
 
         columns = self._columns(trial, answer, outcome) if self._declared else {}
-        if finding := self._advance(trial, answer.response is not None, correct):
+        self._progress.take(trial.coherence, answer.response is not None, correct)
+        if finding := self._advance(trial.slot):
             columns["settled"] = finding.settled
         planned = self.done + len(self._slots) - self._index
         return Result(outcome, correct, before, self.standing, columns, closing, closing_s, planned)
@@ -122,11 +121,11 @@ class Course:
         answer = Answer(record.response, record.rt_s, bought=record.boosted)
         ended_s = float(record.extra.get("part_time_s") or 0)
         closing_s = trial.closing_s(trial.closing(trial.outcome(answer)), answer)
-        self.take(trial, answer, spent_s=ended_s - closing_s - self._part_s)
+        self.take(trial, answer, spent_s=ended_s - closing_s - self._progress.time_s)
         return trial
 
     def _could_be(self, trial: Trial, record: Record) -> bool:
-        part = trial.slot.part.part
+        part = self._progress.part
         tolerance = _SAME_COHERENCE if part.staircase or part.own_levels else 0
         factors = self._declared.keys() & self.condition.factor_levels.keys()
         return (
@@ -139,7 +138,7 @@ class Course:
         settings = trial.settings
         cells: dict[str, Cell] = {
             "outcome": outcome,
-            "part_time_s": self._part_s if trial.slot.part.part.duration_s else None,
+            "part_time_s": self._progress.time_s if self._progress.part.duration_s else None,
             "response_label": answer.response and getattr(settings.labels, answer.response),
         }
         for phase in DRAWN.keys() & answer.shown_s.keys():
@@ -150,75 +149,48 @@ class Course:
         features = self.condition.layout.features
         return {**trial.columns, **{name: cells[name] for name in cells if name in features}}
 
-    def _advance(self, trial: Trial, answered: bool, correct: bool) -> Finding | None:
+    def _score(self, trial: Trial, answer: Answer, outcome: Outcome, correct: bool) -> Standing:
+        before = self.standing
+        same_block = self._last and (self._last.block, self._last.part) == (
+            trial.block,
+            trial.slot.part,
+        )
+        tally = before.tally if same_block else Tally()
+        if answer.rt_s is not None:
+            tally = tally.plus(correct, round(answer.rt_s, 6) - trial.wait_s)
+        if trial.practice:
+            return before._replace(points=0, tally=tally)
+        scored = trial.settings.scoring.judged(before, outcome, trial.direction, correct)
+        return Standing(scored.score, scored.points, scored.run, scored.boosts, before.trial, tally)
+
+    def _advance(self, slot: Slot) -> Finding | None:
         """Go to the next place, and return what a staircase found if this trial ended one."""
-        self._last, self.done, self._index = trial.slot, self.done + 1, self._index + 1
-        self._done_in_practice += trial.practice
-        self._recent.append(correct)
-        if self._tracker and answered:
-            self._tracker.take(trial.coherence, correct)
-        stretch = trial.slot.part
-        end = self._ends[stretch]
-        if self._index < end and not self._ends_early(trial.slot):
-            self._place()
-            return None
-        finding = self._tracker.finding(stretch.name) if self._tracker else None
-        self.found += [finding] if finding else []
-        self._blocks_skipped += self._slots[end - 1].block - self._slots[self._index - 1].block
-        self._index = end
-        self._begin_part()
+        self._last, self.done, self._index = slot, self.done + 1, self._index + 1
+        self._done_in_practice += slot.practice
+        end, finding = self._ends[slot.part], None
+        if self._index == end or self._progress.ends_early:
+            if finding := self._progress.finding():
+                self.found.append(finding)
+            self._blocks_skipped += self._slots[end - 1].block - self._slots[self._index - 1].block
+            self._index = end
+            if end < len(self._slots):
+                self._progress = Progress(self._slots[end].part, self.found)
+        self._place()
         return finding
 
-    def _ends_early(self, slot: Slot) -> bool:
-        part = slot.part.part
-        if part.duration_s and self._part_s >= part.duration_s:
-            return True
-        if part.until is None or len(self._recent) < part.until.last:
-            return False
-        return sum(self._recent) / part.until.last >= part.until.accuracy
-
-    def _begin_part(self) -> None:
-        self._part_s = 0.0
-        if self._index == len(self._slots):
-            self.slot = None
-            self.standing = self.standing._replace(trial=self.done - self._done_in_practice)
-            return
-        part = self._slots[self._index].part.part
-        self._recent: deque[bool] = deque(maxlen=part.until.last if part.until else 0)
-        self._tracker: Tracker | None = tracker_for(part.staircase) if part.staircase else None
-        self._own_levels = _spaced(self.found[-1], part.own_levels) if part.own_levels else None
-        self._place()
-
     def _place(self) -> None:
-        """Make the planned place the coming one, with what the answers so far have decided."""
+        """Make the planned place the coming one, numbered for the trials that were skipped."""
+        counted = self.done - self._done_in_practice
+        if self._index == len(self._slots):
+            self.slot, self.standing = None, self.standing._replace(trial=counted)
+            return
         slot = self._slots[self._index]
         if slot.number != self.done + 1:
             block = slot.block and slot.block - self._blocks_skipped
             slot = slot._replace(number=self.done + 1, block=block)
-        if self._tracker:
-            track, coherence = self._tracker.next()
-            columns = {**slot.columns, "staircase": f"{slot.part.name} {track}".strip()}
-            slot = slot._replace(coherence=coherence, columns=columns)
-        elif self._own_levels:
-            slot = _at_own_level(slot, self._own_levels)
-        self.slot = slot
-        alike = self._done_in_practice if slot.practice else self.done - self._done_in_practice
+        self.slot = self._progress.decided(slot)
+        alike = self._done_in_practice if slot.practice else counted
         self.standing = self.standing._replace(trial=alike + 1)
-
-
-def _spaced(finding: Finding, count: int) -> list[float]:
-    found = sorted(finding.coherences)
-    return (
-        found if len(found) == count else np.linspace(found[0], found[-1], count).round(4).tolist()
-    )
-
-
-def _at_own_level(slot: Slot, levels: Sequence[float]) -> Slot:
-    """The schedule gave ranks, from 1, in place of coherences."""
-    columns = dict(slot.columns)
-    if rank := columns.get("expected_coherence"):
-        columns["expected_coherence"] = levels[int(rank) - 1]
-    return slot._replace(coherence=levels[int(columns["level"] or 0) - 1], columns=columns)
 
 
 def staircase_warnings(records: Iterable[Record]) -> list[str]:

@@ -69,8 +69,10 @@ def check_idle_structure(condition: Condition, document: Document) -> None:
     stretches = condition.layout.stretches
     if condition.part_order != "listed" and sum(part.movable for part in condition.parts) < 2:
         idle(("part_order",), "fewer than two parts can move")
+    if condition.rounds > 1 and not any(part.movable for part in condition.parts):
+        idle(("rounds",), "there is no part to repeat")
     for place, part in enumerate(condition.parts):
-        if part.pinned and condition.part_order == "listed":
+        if part.pinned and condition.part_order == "listed" and condition.rounds == 1:
             idle(("parts", place, "pinned"), "part_order is 'listed'")
         if part.practice and part.scoring:
             idle(("parts", place, "scoring"), "practice is not scored")

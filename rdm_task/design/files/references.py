@@ -35,7 +35,9 @@ def check_references(condition: Condition, document: Document) -> None:
         if part.own_levels and (problem := _own_levels_problem(stretch)):
             document.complain((*address, "own_levels"), problem)
 
-    names = [stretch.name for stretch in condition.layout.stretches]
+    names = [one.name for one in condition.layout.listed] + ["practice"] * bool(
+        condition.practice.trials
+    )
     for stretch in condition.layout.listed:
         if names.count(stretch.name) > 1:
             document.complain((*stretch.address, "name"), "two parts have this name. Change one.")

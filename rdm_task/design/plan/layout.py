@@ -1,11 +1,12 @@
 """A design worked out once: its parts, its groups, its kinds of trial and its columns."""
 
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rdm_task.data.columns import Cell, Column
 from rdm_task.design.outputs.columns import factor_columns, feature_columns, list_columns
-from rdm_task.design.plan.groups import Group, every_group
+from rdm_task.design.plan.groups import Group, every_group, part_places
 from rdm_task.design.plan.lists import carried, kind_of_cells, typed
 from rdm_task.design.plan.orders import Random
 from rdm_task.design.plan.parts import Part
@@ -14,6 +15,8 @@ from rdm_task.design.trial.changes import column_for
 from rdm_task.design.trial.settings import TrialSettings
 
 if TYPE_CHECKING:
+    from numpy.random import Generator
+
     from rdm_task.design.schema import Condition
 
 
@@ -27,7 +30,26 @@ class Layout:
         """The parts in the file's order. A design without parts is one part."""
         self.warm_up = self._warm_up() if condition.practice.trials else None
         """The `practice` section, as a part."""
-        self.stretches = [self.warm_up, *self.listed] if self.warm_up else self.listed
+        movable = [place for place, part in enumerate(condition.parts) if part.movable]
+        self._repeated = range(movable[0], movable[-1] + 1) if movable else range(0)
+        self._later_rounds = [
+            {place: copy(self.listed[place]) for place in self._repeated}
+            for _ in range(condition.rounds - 1)
+        ]
+        again = [stretch for stretches in self._later_rounds for stretch in stretches.values()]
+        self.stretches = [*filter(None, [self.warm_up]), *self.listed, *again]
+        """Every part that a session runs, once for each round."""
+
+    def in_order(self, group: Group, rng: "Generator") -> list[Stretch]:
+        """The same, as one session runs them."""
+        first = [self.listed[place] for place in part_places(self.condition, group, rng) or [0]]
+        start, stop = self._repeated.start, self._repeated.stop
+        again = [
+            stretches[place]
+            for stretches in self._later_rounds
+            for place in part_places(self.condition, group, rng)[start:stop]
+        ]
+        return [*filter(None, [self.warm_up]), *first[:stop], *again, *first[stop:]]
 
     def _warm_up(self) -> Stretch:
         practice, schedule = self.condition.practice, self.condition.schedule

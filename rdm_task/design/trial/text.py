@@ -28,6 +28,8 @@ PLACEHOLDERS = {
     "score": "the score so far",
     "streak": "correct answers in a row",
     "boosts": "boosts held",
+    "accuracy": "the per cent of the answers in the latest block that were correct",
+    "mean_rt_ms": "the mean RT in the latest block",
 }
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 

@@ -29,5 +29,10 @@ def say(sentence: str, settings: TrialSettings, standing: Standing, n_counted: i
         "boosts": standing.boosts,
         **settings.scoring.placeholders(),
     }
-    values = dict.fromkeys(PLACEHOLDERS, 0) | keys | labels | numbers
+    answers, correct, total_rt_s = standing.tally
+    means = {
+        "accuracy": round(100 * correct / answers) if answers else "-",
+        "mean_rt_ms": round(1000 * total_rt_s / answers) if answers else "-",
+    }
+    values = dict.fromkeys(PLACEHOLDERS, 0) | keys | labels | numbers | means
     return fill(sentence, {name: str(value) for name, value in values.items()})
