@@ -80,9 +80,8 @@ def _criteria(line: Timeline, min_accuracy: float | None) -> np.ndarray:
 def _easiest(line: Timeline, scored: np.ndarray) -> np.ndarray:
     """The answers that each person is judged on."""
     judged, on_level = np.zeros(len(line), bool), ~np.isnan(line.own_level)
-    rows = np.flatnonzero(scored)
-    for own in np.split(rows, np.flatnonzero(np.diff(line.person[rows])) + 1):
-        judged[own] = easiest_answers(line.coherence[own], on_level[own])
+    for own in np.split(np.arange(len(line)), np.flatnonzero(np.diff(line.person)) + 1):
+        judged[own] = easiest_answers(line.coherence[own], on_level[own], scored[own])
     return judged
 
 

@@ -33,6 +33,12 @@ def test_bought_and_missed_trials_are_not_answers():
     ]
 
 
+def test_someone_who_bought_many_of_the_easiest_trials_is_still_judged_on_the_rest():
+    answers = person("a", (0.3, 70, 50), (0.4, 7, 0), boosted=False)
+    bought = person("a", (0.4, 13, 0), boosted=True).assign(rt_s=np.nan)
+    assert verdicts(pd.concat([answers, bought])) == [""]
+
+
 def test_each_person_has_their_own_easiest_level():
     assert verdicts(person("a", (0.5, 20, 0)), person("b", (0.1, 9, 9), (0.3, 20, 0))) == ["", ""]
 
