@@ -3,6 +3,7 @@
 import re
 import shlex
 
+import pandas as pd
 import pytest
 import typer
 
@@ -48,3 +49,12 @@ def summary(data):
 def sizes(data):
     """The number of trials of each condition, participant and session."""
     return data.trials.groupby(["condition", "participant", "session"]).size().to_dict()
+
+
+def table_in(folder):
+    """An export's trials, as another tool would read them."""
+    if (folder / "trials.xlsx").exists():
+        return pd.read_excel(folder / "trials.xlsx", engine="openpyxl")
+    if (folder / "hssm.csv").exists():
+        return pd.read_csv(folder / "hssm.csv")
+    return pd.concat(pd.read_csv(path, sep="\t") for path in folder.rglob("*_beh.tsv"))

@@ -12,6 +12,7 @@ from analysis import ReadOptions, export_data, hssm_table, read_data, read_trial
 from analysis.cli import main
 from rdm_task.cli import main as task
 from rdm_task.data.archive import annotate
+from tests.support.reading import table_in
 from tests.support.scripted import new_log, play
 from tests.support.stored import as_format_1, contents, copy_to, store
 
@@ -42,15 +43,6 @@ def study(tmp_path, design):
     play(new_log(data, with_practice, "Zoë"), "ccccbtec")
     (data / "other.csv").write_text(OTHER_LAB, encoding="utf-8")
     return data
-
-
-def table_in(folder):
-    """An export's trials, as another tool would read them."""
-    if (folder / "trials.xlsx").exists():
-        return pd.read_excel(folder / "trials.xlsx", engine="openpyxl")
-    if (folder / "hssm.csv").exists():
-        return pd.read_csv(folder / "hssm.csv")
-    return pd.concat(pd.read_csv(path, sep="\t") for path in folder.rglob("*_beh.tsv"))
 
 
 def test_the_official_validator_accepts_the_bids_export(study, export):
