@@ -7,9 +7,9 @@ earlier trials, and Z for an instrument of each, the fit uses
 
 in place of X. A cause is its own instrument, since the schedule sets it. An outcome, such as an
 error, also reflects slow drift in caution, so its instrument is its excess over its own recent
-mean. Every instrument is then purged of the current level and the design's factors. A cause is
-purged within each stretch, and of the time too. An outcome must not be: a fit to one stretch takes
-in its later trials, whose history holds this trial's own outcome (Nickell's bias).
+mean. Every instrument is then purged of the current level, the design's factors and the time. A cause is
+purged within each stretch. An outcome must be purged over everybody at once: a fit to one stretch
+takes in its later trials, whose history holds this trial's own outcome (Nickell's bias).
 """
 
 import numpy as np
@@ -49,11 +49,11 @@ def outcomes(sample: Sample) -> Columns:
 def first_stage(sample: Sample, causes: Columns) -> Columns:
     """X̂ for each outcome that occurs, and for each cause that the schedule tells from those that
     come before it. The causes are given along the line."""
-    happened = {name: column for name, column in outcomes(sample).items() if column.any()}
+    happened = outcomes(sample)
     sudden = {name: column - _recent_mean(sample, column) for name, column in happened.items()}
     design = _design_columns(sample)
     instruments = _purged_by_stretch(sample, causes, design)
-    instruments |= {name: _residual(each[sample.rows], design) for name, each in sudden.items()}
+    instruments |= _purged_overall(sample, sudden, design)
     kept: list[str] = []
     for name, column in (causes | happened).items():
         left = _given(instruments, name, kept)
@@ -87,7 +87,7 @@ def modulated(cause: np.ndarray, modifiers: Columns) -> Columns:
 
 def _recent_mean(sample: Sample, column: np.ndarray) -> np.ndarray:
     """Near a session's start, it is of the trials that there are."""
-    place = places_in_runs(changes(sample.line.session))
+    place = sample.place
     total = sum(np.roll(column, lag) * (place > lag) for lag in RECENT_LAGS)
     return total / np.clip(place - RECENT_LAGS.start, 1, len(RECENT_LAGS))
 
@@ -107,6 +107,15 @@ def _purged_by_stretch(sample: Sample, columns: Columns, design: np.ndarray) -> 
     for rows in sample.stretches:
         basis = np.hstack([design[rows], _broken_line(rows.stop - rows.start)])
         left[rows] = _residual(left[rows], basis)
+    return dict(zip(columns, left.T, strict=True))
+
+
+def _purged_overall(sample: Sample, columns: Columns, design: np.ndarray) -> Columns:
+    """What the design and everybody's course through a session leave. That course is followed
+    closely at first, when streaks grow from nothing and practice is steepest."""
+    octave = np.log2(sample.place[sample.rows]).astype(int)
+    basis = np.hstack([design, octave[:, None] == np.unique(octave)[1:]])
+    left = _residual(np.array(list(columns.values())).T[sample.rows], basis)
     return dict(zip(columns, left.T, strict=True))
 
 

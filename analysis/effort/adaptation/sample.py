@@ -96,12 +96,17 @@ class Sample:
         return np.add.reduceat(values, np.flatnonzero(changes(self.person[self.edges[:-1]])))
 
     @cached_property
+    def place(self) -> np.ndarray:
+        """Along the line: how many trials of the session came before."""
+        return places_in_runs(changes(self.line.session))
+
+    @cached_property
     def progress(self) -> np.ndarray:
         """Along the line: from -0.5 to 0.5 through a session. An unfinished one stops short."""
         session = self.line.session
         sizes = np.bincount(session)
         whole = np.maximum(sizes, np.median(sizes))[session]
-        return (places_in_runs(changes(session)) + 0.5) / whole - 0.5
+        return (self.place + 0.5) / whole - 0.5
 
     @cached_property
     def difficulty(self) -> np.ndarray:

@@ -43,6 +43,8 @@ PRIOR_SDS = {
 }
 """Wide enough to leave an effect unshrunk. They hold in place what the data says nothing about."""
 
+_PRACTICE_TRIALS = 50
+
 _USUAL = {
     "start": 0.5,
     "drift_sd": log(0.5),
@@ -102,6 +104,8 @@ def shared_terms(
         for shape, part in modulated(column, by_level | {"own": caution}).items():
             terms[name, f"delay by {shape}"] = Term("non_decision_s", part)
         terms |= {(name, kind): Term(kind, column) for kind in CONTAMINANTS}
+    practice = np.exp(-sample.place[rows] / _PRACTICE_TRIALS)
+    terms["practice", "bound"] = Term("bound", practice - practice.mean())
     for name, column in outcomes(sample).items():
         if name in controls and name in ("stake", "streak"):
             # A stake can move the bound far, so what the first stage left of it is fitted too.
