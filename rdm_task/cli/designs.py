@@ -13,16 +13,31 @@ commands = Typer()
 
 
 @commands.command()
-def check(conditions: Annotated[list[str], Argument(help=CONDITION_HELP)]) -> None:
+def check(
+    conditions: Annotated[list[str], Argument(metavar="CONDITION...", help=CONDITION_HELP)],
+    rig: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The rig whose markers must suffice.", show_default="this one"),
+    ] = None,
+) -> None:
     """Check condition files, and give each one's trials, cells and expected duration."""
     from rdm_task.commands.check import describe
     from rdm_task.design.loading import examine_condition
+    from rdm_task.rig.codes import describe_codes
+    from rdm_task.rig.settings import default_rig_path, load_rig
 
-    refusals = []
+    if rig and not rig.is_file():
+        raise UserError(f"There is no rig file {rig}. Name one, or leave --rig out.")
+    ours, refusals = load_rig(rig or default_rig_path()), []
     for name in conditions:
         try:
             condition, remarks = examine_condition(name)
-            print(describe(condition), *remarks, sep="\n")
+            codes = (
+                [describe_codes(condition, ours)]
+                if ours.markers.wanted or condition.columns
+                else []
+            )
+            print(describe(condition), *codes, *remarks, sep="\n")
         except UserError as error:
             refusals.append(str(error))
     if refusals:
@@ -31,7 +46,8 @@ def check(conditions: Annotated[list[str], Argument(help=CONDITION_HELP)]) -> No
 
 @commands.command()
 def copy(
-    condition: ConditionName, file: Annotated[Path, Argument(help="The new YAML file.")]
+    condition: ConditionName,
+    file: Annotated[Path, Argument(metavar="FILE.yaml", help="The new YAML file.")],
 ) -> None:
     """Copy a condition to edit, with the schema that gives editors completion."""
     from rdm_task.design.loading import copy_condition
@@ -43,7 +59,9 @@ def copy(
 @commands.command()
 def preview(
     condition: ConditionName,
-    out: Annotated[Path, Option(help="The folder for the pictures.")] = Path("preview"),
+    out: Annotated[Path, Option(metavar="FOLDER", help="The folder for the pictures.")] = Path(
+        "preview"
+    ),
 ) -> None:
     """Draw a design's schedule and screens, and animate its dots at each level."""
     from rdm_task.commands.preview import write_preview
@@ -56,8 +74,10 @@ def preview(
 @commands.command()
 def replay(
     file: SessionFile,
-    trial: Annotated[int | None, Option(help="One trial.", show_default="all")] = None,
-    movie: Annotated[Path | None, Option(help="Save an .mp4; needs no display.")] = None,
+    trial: Annotated[int | None, Option(metavar="N", help="One trial.", show_default="all")] = None,
+    movie: Annotated[
+        Path | None, Option(metavar="FILE.mp4", help="Save an .mp4; needs no display.")
+    ] = None,
     rig: RigFile = None,
 ) -> None:
     """Show logged trials again, or save them as a movie."""

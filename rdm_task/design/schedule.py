@@ -12,8 +12,6 @@ from rdm_task.design.plan.orders import Entry
 from rdm_task.design.plan.slots import DesignCell, Slot, level_cells, part_slots
 from rdm_task.design.plan.stretch import Stretch
 
-Trial = Slot
-
 
 def counterbalance_group(condition: Condition, participant: str) -> int:
     """The participant's group, from 1, taken from the last number in the ID."""
@@ -27,7 +25,9 @@ def counterbalance_group(condition: Condition, participant: str) -> int:
     return (int(numbers[-1]) - 1) % condition.n_groups + 1
 
 
-def make_schedule(condition: Condition, seed: int, group: int = 1) -> list[Slot]:
+def make_schedule(
+    condition: Condition, seed: int | np.random.Generator, group: int = 1
+) -> list[Slot]:
     """Every trial that a session can have. A part that may end early is listed up to its cap."""
     layout, rng = condition.layout, np.random.default_rng(seed)
     ours = layout.groups[(group - 1) % len(layout.groups)]
