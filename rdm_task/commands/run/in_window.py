@@ -6,13 +6,14 @@ import traceback
 from rdm_task.checks.automatic import check_folder, check_rig
 from rdm_task.commands.run.plan import Plan
 from rdm_task.common.errors import UserError
-from rdm_task.data.files import claim, crash_path
+from rdm_task.data.files import claim, crash_path, events_path
 from rdm_task.data.log import SessionLog
 from rdm_task.data.sidecar import Sidecar, Start
+from rdm_task.hardware.markers import open_markers
 from rdm_task.hardware.screen import open_screen
 from rdm_task.presentation.autopilot import Autopilot
 from rdm_task.presentation.live import LiveStage
-from rdm_task.presentation.refresh import Frames, Refresh
+from rdm_task.presentation.refresh import Frames
 from rdm_task.rig.settings import Finding, Rig
 from rdm_task.session.flow import Stopped, check_rows, run_session
 
@@ -43,29 +44,32 @@ def launch(
         plan.check()
         if log := SessionLog.reopen(path) if plan.resume else None:
             check_rows(log)
-        with open_screen(plan.condition, rig) as frames:
+        with (
+            open_markers(rig.markers, plan.condition) as markers,
+            open_screen(plan.condition, rig) as frames,
+        ):
             if findings is None:
-                findings = _check(plan, rig, frames)
-            start = _start(rig, frames, findings, override)
+                findings = [*_check(plan, rig, frames), *markers.findings()]
+            start = _start(rig, frames, findings, override, markers.table)
             log = log or SessionLog(path, _new_sidecar(plan, start))
             log.begin(start if plan.resume else None)
+            markers.log_to(events_path(path))
             if autopilot:
-                _play(log, Autopilot(plan.condition, rig, frames, log.sidecar.seed))
+                _play(log, Autopilot(plan.condition, rig, frames, log.sidecar.seed, [markers]))
             else:
-                _play(log, LiveStage(plan.condition, rig, frames))
+                _play(log, LiveStage(plan.condition, rig, frames, [markers]))
     return log
 
 
 def _check(plan: Plan, rig: Rig, frames: Frames) -> list[Finding]:
     if plan.name.rehearsal:
         return []
-    return [
-        *check_rig(plan.condition, rig, frames, Refresh(frames.hz, frames.vsync), QUICK_CHECK_S),
-        check_folder(plan.folder),
-    ]
+    return [*check_rig(plan.condition, rig, frames, QUICK_CHECK_S), check_folder(plan.folder)]
 
 
-def _start(rig: Rig, frames: Frames, findings: list[Finding], override: str | None) -> Start:
+def _start(
+    rig: Rig, frames: Frames, findings: list[Finding], override: str | None, codes: dict[int, str]
+) -> Start:
     has_fault = any(finding.status == "fault" for finding in findings)
     if has_fault and not override:
         raise RigFault(findings)
@@ -75,6 +79,7 @@ def _start(rig: Rig, frames: Frames, findings: list[Finding], override: str | No
         refresh_hz=round(frames.hz, 3),
         screen_px=frames.display.size_px,
         px_per_deg=round(frames.display.px_per_deg, 3),
+        marker_codes=codes,
         findings=findings,
         override=override if has_fault else None,
     )

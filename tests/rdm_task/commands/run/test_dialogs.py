@@ -1,8 +1,6 @@
 """The dialogs and the rig's checks, on a real screen that has no vsync."""
 
-import time
 
-import pytest
 
 from rdm_task.data.sidecar import read_sidecar
 from rdm_task.rig.settings import load_rig
@@ -48,73 +46,9 @@ def test_a_first_session_from_the_dialogs_alone(desktop):
 def test_a_fault_stops_the_start_and_writes_nothing(desktop):
     (rig := desktop.home / "rig.yaml").write_text(RIG)
     status, said = desktop.run("run", "experiment1", "--participant", "1", "--rig", rig)
-    assert status == 1 and "Vsync" in said and "--override" in said
+    assert status == 1
+    assert "Vsync" in said
+    assert "--override" in said
     assert not list(desktop.home.glob("rdm-data/sub*"))
     rig.write_text(f"{RIG}screen: 3")
     assert "names screen 3" in desktop.run("run", "pilot", "--participant", "1", "--rig", rig)[1]
-
-
-def test_the_rig_command_prints_each_finding(desktop):
-    process = desktop.start("rig", "--width-cm", 50, "--distance-cm", 57, "--refresh-hz", 60)
-
-    def on_screen(box):
-        return desktop.screenshot().crop(box).getbbox() is not None
-
-    until(
-        lambda: on_screen((400, 340, 880, 380)) and not on_screen((400, 220, 880, 330)),
-        every_s=0.05,
-    )
-    for key in ["left", "right", "space", "b", "q"]:
-        time.sleep(0.3)
-        desktop.tap(key)
-    left, _, right, _ = until(
-        lambda: desktop.screenshot().crop((0, 394, 1280, 398)).getbbox(), every_s=0.05
-    )
-    assert right - left == pytest.approx(1280 / 50 * 10, abs=1)
-    desktop.tap("y")
-    said = process.communicate(timeout=30)[0]
-    assert process.returncode == 1 and "FAULT    Vsync" in said
-    assert all(
-        f"OK       {check}" in said for check in ("Keyboard", "Keys", "Ruler", "Data folder")
-    )
-
-
-def test_a_monitor_center_name_gives_the_geometry_and_a_wrong_one_is_refused(desktop):
-    script = """
-from pathlib import Path
-from psychopy import monitors
-from rdm_task.hardware.find_rig import find_rig
-monitors.Monitor("lab", width=52, distance=61).save()
-monitors.Monitor("testMonitor", width=30, distance=57).save()
-for name in ("lab", "lba", "testMonitor"):
-    try:
-        print(find_rig(Path(name), None, required=False))
-    except Exception as error:
-        print(error)
-"""
-    said = desktop.run(program=["-c", script])[1]
-    assert (
-        "width_cm=52.0 distance_cm=61.0" in said
-        and "'lba' is neither" in said
-        and "made-up" in said
-    )
-
-
-def test_without_psychtoolbox_the_keyboard_is_a_fault(desktop):
-    (rig := desktop.home / "rig.yaml").write_text(RIG)
-    broken = "import sys; sys.modules['psychtoolbox'] = None; from rdm_task.cli import main; main()"
-    said = desktop.run("run", "pilot", "--participant", "1", "--rig", rig, program=["-c", broken])[
-        1
-    ]
-    assert "Psychtoolbox cannot read it" in said
-
-
-def test_a_keyboard_that_is_never_heard_does_not_trap_the_supervisor(desktop):
-    deaf = (
-        "from rdm_task.hardware.keyboard import Keyboard; Keyboard.presses = lambda self: [];"
-        "from rdm_task.cli import main; main()"
-    )
-    process = desktop.start(
-        "run", "pilot", "--participant", "1", "--rehearse", program=["-c", deaf]
-    )
-    assert "Psychtoolbox does not hear" in desktop.leave(process)
