@@ -1,12 +1,16 @@
 """One condition's trials, with its design and the people who left none."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from analysis.reading.account import Census
+from analysis.reading.merging.parts import Part
+from analysis.reading.merging.people import Absent, doubts_about_people
 from analysis.trials.exclusions import participants_table, trials_of
+from analysis.trials.table import validated
 from rdm_task.common.errors import UserError
 from rdm_task.data.columns import COLUMNS
 from rdm_task.design import Condition
@@ -47,7 +51,39 @@ class ConditionData:
         )
 
 
-def trials_by_condition(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def conditions_of(
+    trials: pd.DataFrame, parts: list[Part], absent: Absent, design_notes: dict[str, list[str]]
+) -> dict[str, ConditionData]:
+    """`trials` is the table that the parts make."""
+    parts_of: dict[str, list[Part]] = defaultdict(list)
+    for part in parts:
+        parts_of[part.condition].append(part)
+    doubts = doubts_about_people(parts)
+    conditions: dict[str, ConditionData] = {}
+    counted_names: set[str] = set()
+    for name, table in _split(trials).items():
+        own = [part.own for part in parts_of[name] if part.own]
+        notes = [note for part in parts_of[name] for note in part.file.source.notes]
+        notes += [*design_notes.get(name, []), *doubts.get(name, [])]
+        criteria = {session.criterion for session in own}
+        if len(criteria) > 1:
+            notes.append("The sessions name different criteria. Each person has their own.")
+        # People with no trials are counted with the first condition that ran under their name.
+        names = {session.settled.condition for session in own} - counted_names
+        counted_names |= names
+        conditions[name] = ConditionData(
+            name,
+            table,
+            design=next((session.sidecar.condition for session in own if session.sidecar), None),
+            criterion=max(criteria, default=0),
+            notes=list(dict.fromkeys(notes)),
+            n_withdrawn=sum(absent.withdrawn[name] for name in names),
+            without_trials=sorted({who for name in names for who in absent.stopped.get(name, [])}),
+        )
+    return conditions
+
+
+def _split(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Each without the columns and levels that only other conditions have. They come sorted."""
     codes, names = pd.factorize(trials["condition"])
     starts = np.searchsorted(codes, np.arange(len(names) + 1))
@@ -60,6 +96,7 @@ def trials_by_condition(trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
             for column in table.select_dtypes("category"):
                 table[column] = table[column].cat.remove_unused_categories()
         _refuse_mixed_levels(name, table)
+        validated(table)  # no analysis may find a fault that reading let through
         tables[name] = table
     return tables
 

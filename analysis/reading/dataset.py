@@ -1,6 +1,6 @@
 """Many files as one table, with an account of everything that was read and dropped."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,18 +9,17 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.reading.account import Account, counted
-from analysis.reading.conditions import ConditionData, trials_by_condition
+from analysis.reading.conditions import ConditionData, conditions_of
 from analysis.reading.files import Found, read_files, sha256_of
 from analysis.reading.merging.assemble import assemble
 from analysis.reading.merging.designs import name_conditions
 from analysis.reading.merging.foreign import foreign_parts
 from analysis.reading.merging.own import OwnSession, own_sessions
 from analysis.reading.merging.parts import Part
-from analysis.reading.merging.people import Absent, absent_people, doubts_about_people
+from analysis.reading.merging.people import Absent, absent_people
 from analysis.reading.one_file.table import FileTrials
 from analysis.reading.options import ReadOptions
 from analysis.reading.unused import check_options_applied
-from analysis.trials.table import validated
 from rdm_task.common.errors import UserError
 from rdm_task.data.copies import Copy, remember_output
 from rdm_task.data.sidecar import Sidecar
@@ -125,18 +124,11 @@ def read_data(
             "files, or a folder that holds them."
         )
     notes = check_options_applied(options, [table.source for table in found.tables])
-    if not include_rehearsals:
-        for table in found.tables:
-            table.source.drop(table.core["rehearsal"], _REHEARSAL)
-    elif not any(table.core["rehearsal"].any() for table in found.tables):
+    if include_rehearsals and not any(table.core["rehearsal"].any() for table in found.tables):
         notes.append("--include-rehearsals found no rehearsal.")
-    own = own_sessions(found, include_rehearsals)
+    own, parts = _settled(found, include_rehearsals, keep_practice=for_export)
     if options.pool_designs and not own:
         raise UserError("--pool-designs cannot apply: these files name no design. Leave it out.")
-    parts = [part for session in own for part in session.parts] + foreign_parts(found.tables, own)
-    for part in parts if not for_export else []:
-        part.drop("practice", part.of("practice"))
-    parts = [part for part in parts if part.rows.size]
     design_notes = name_conditions(parts, options.pool_designs)
     absent = absent_people(own)
     account = _account(found, parts, absent, notes)
@@ -146,21 +138,31 @@ def read_data(
 
     tables = list({id(part.file): part.file for part in parts}.values())
     trials = assemble(parts, tables, for_export)
-    conditions = _conditions(trials, parts, absent, design_notes)
-    for condition in conditions.values():
-        validated(condition.trials)
+    conditions = conditions_of(trials, parts, absent, design_notes)
     copies = [session.holdings[0].copy for session in own if session.parts]
     return Dataset(trials, conditions, account, _input_files(tables, own), found.skipped, copies)
+
+
+def _settled(
+    found: Found, include_rehearsals: bool, keep_practice: bool
+) -> tuple[list[OwnSession], list[Part]]:
+    """The task's own sessions, and the rows of all files that are to be used."""
+    if not include_rehearsals:
+        for table in found.tables:
+            table.source.drop(table.core["rehearsal"], _REHEARSAL)
+    own = own_sessions(found, include_rehearsals)
+    parts = [part for session in own for part in session.parts] + foreign_parts(found.tables, own)
+    if not keep_practice:
+        for part in parts:
+            part.drop("practice", part.of("practice"))
+    return own, [part for part in parts if part.rows.size]
 
 
 def _account(found: Found, parts: list[Part], absent: Absent, notes: list[str]) -> Account:
     sources = [table.source for table in found.tables]
     analysed = {part.own.settled.condition for part in parts if part.own}
     if count := sum(len(who) for name, who in absent.stopped.items() if name not in analysed):
-        notes = [
-            *notes,
-            f"{counted(count, 'participant')} of no condition here stopped before trial 1.",
-        ]
+        notes = [*notes, f"{counted(count, 'further participant')} stopped before trial 1."]
     dropped: Counter[str] = Counter()
     for source in sources:
         dropped.update(source.dropped)
@@ -174,35 +176,6 @@ def _account(found: Found, parts: list[Part], absent: Absent, notes: list[str]) 
         n_withdrawn_sessions=absent.n_withdrawn_sessions,
         notes=notes,
     )
-
-
-def _conditions(
-    trials: pd.DataFrame, parts: list[Part], absent: Absent, design_notes: dict[str, list[str]]
-) -> dict[str, ConditionData]:
-    parts_of: dict[str, list[Part]] = defaultdict(list)
-    for part in parts:
-        parts_of[part.condition].append(part)
-    doubts, conditions, counted_names = doubts_about_people(parts), {}, set[str]()
-    for name, table in trials_by_condition(trials).items():
-        own = [part.own for part in parts_of[name] if part.own]
-        notes = [note for part in parts_of[name] for note in part.file.source.notes]
-        notes += [*design_notes.get(name, []), *doubts.get(name, [])]
-        criteria = {session.criterion for session in own}
-        if len(criteria) > 1:
-            notes.append("The sessions name different criteria. Each person has their own.")
-        # People with no trials are counted with the first condition that ran under their name.
-        names = {session.settled.condition for session in own} - counted_names
-        counted_names |= names
-        conditions[name] = ConditionData(
-            name,
-            table,
-            design=next((session.sidecar.condition for session in own if session.sidecar), None),
-            criterion=max(criteria, default=0),
-            notes=list(dict.fromkeys(notes)),
-            n_withdrawn=sum(absent.withdrawn[name] for name in names),
-            without_trials=sorted({who for name in names for who in absent.stopped.get(name, [])}),
-        )
-    return conditions
 
 
 def _input_files(tables: list[FileTrials], own: list[OwnSession]) -> list[InputFile]:

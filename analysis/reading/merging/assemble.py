@@ -1,5 +1,6 @@
 """The parts as one table, in order."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -86,24 +87,28 @@ def _carried(layout: _Layout, for_export: bool) -> dict[str, Any]:
         pieces = zip(layout.files, layout.sizes, strict=True)
         columns[key] = joined([file.carried.get(key, n) for file, n in pieces]).of_rows(layout.rows)
 
-    answers = [details_of(part.own) if part.own else {} for part in layout.parts]
     sessions = (part.own for part in layout.parts if part.own)
     designs = {own.design: own.sidecar.condition for own in sessions if own.sidecar}.values()
     declared = {plain_name(column.name): column for design in designs for column in design.columns}
-    for name in dict.fromkeys(name for given in answers for name in given):
-        given = Column.of(name, [each.get(name, "") for each in answers])
-        name = f"participant_{name}" if plain_name(name) in {*declared, *RESERVED} else name
-        detail = Column(name, given.values, given.codes[layout.part])
-        columns[plain_name(name)] = _overlaid(columns.get(plain_name(name)), detail)
-
     factors = {plain_name(name) for design in designs for name in design.factor_levels}
+    for detail in _details(layout, taken={*declared, *RESERVED}):
+        key = plain_name(detail.name)
+        columns[key] = _overlaid(columns.get(key), detail)
+
     typed = {}
     for key, column in columns.items():
-        kind, name = (
-            (declared[key].kind, declared[key].name) if key in declared else (None, column.name)
-        )
+        name = declared[key].name if key in declared else column.name
+        kind = declared[key].kind if key in declared else None
         typed[name] = typed_cells(column, kind, key in factors, for_export)
     return typed
+
+
+def _details(layout: _Layout, taken: set[str]) -> Iterator[Column]:
+    answers = [details_of(part.own) if part.own else {} for part in layout.parts]
+    for name in dict.fromkeys(name for given in answers for name in given):
+        of_parts = Column.of(name, [given.get(name, "") for given in answers])
+        free_name = f"participant_{name}" if plain_name(name) in taken else name
+        yield Column(free_name, of_parts.values, of_parts.codes[layout.part])
 
 
 def _overlaid(below: Column | None, above: Column) -> Column:

@@ -14,6 +14,7 @@ from rdm_task.data.names import id_key
 
 _TELLING_RTS = 20
 """Two files with this many different RTs, all alike, are copies whatever they are called."""
+_TELLING_RTS_WITH_ID = 5
 
 
 def foreign_parts(files: list[FileTrials], own: list[OwnSession]) -> list[Part]:
@@ -26,6 +27,7 @@ def foreign_parts(files: list[FileTrials], own: list[OwnSession]) -> list[Part]:
     ]
     if parts and own:
         _drop_extracts(parts, own)
+        _drop_labelled_extracts([part for part in parts if part.rows.size], own)
     _drop_renamed_files(parts)
     by_person: dict[tuple, list[Part]] = defaultdict(list)
     for part in (part for part in parts if part.rows.size):
@@ -50,6 +52,26 @@ def _drop_extracts(parts: list[Part], own: list[OwnSession]) -> None:
             reason = WITHDRAWN if holdings[min(group)][1].settled.barred else COPY
             for index in (index for index in group if index >= len(holdings)):
                 parts[index - len(holdings)].drop(reason)
+
+
+def _drop_labelled_extracts(parts: list[Part], own: list[OwnSession]) -> None:
+    """A few rows, or rows in any order, are known by their ID and by every RT being a session's."""
+    by_id: dict[str, list[OwnSession]] = defaultdict(list)
+    for session in own:
+        for key in {id_key(holding.copy.participant) for holding in session.holdings}:
+            by_id[key].append(session)
+    for part in parts:
+        rts = part.of("rt_s")[~np.isnan(part.of("rt_s"))]
+        for session in by_id.get(id_key(part.participant), []):
+            settled, theirs = session.settled, np.sort(session.numbers("rt_s"))
+            place = (part.condition, part.session or "1")
+            is_its_place = place == (settled.condition, str(settled.session))
+            n_near = np.diff(np.searchsorted(theirs, [rts - 6e-4, rts + 6e-4]), axis=0)
+            if n_near.all() and (is_its_place or len(rts) >= _TELLING_RTS_WITH_ID):
+                part.drop(WITHDRAWN if settled.barred else COPY)
+                break
+            if is_its_place and session.parts:
+                raise _conflict(session.parts[0], part)
 
 
 def _drop_renamed_files(parts: list[Part]) -> None:

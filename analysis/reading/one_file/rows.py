@@ -41,7 +41,9 @@ def select_trials(source: Source) -> np.ndarray:
         matches = {value: among(column, [value]) for value in wanted}
         source.used |= {f"--keep {name}={value}" for value in wanted if matches[value].any()}
         unwanted = np.ones(len(source.kept), bool) & ~np.any(list(matches.values()), axis=0)
-        source.drop(unwanted, f"not among --keep {name}={','.join(wanted)}")
+        # The reason is shared, and one of those who were named may have withdrawn.
+        shown = "" if column is source.roles.get("participant") else f"={','.join(wanted)}"
+        source.drop(unwanted, f"not among --keep {name}{shown}")
 
     is_trial = _trial_rows(source)
     has_no_level = ~is_trial & source.filled("correct") & source.filled("rt")

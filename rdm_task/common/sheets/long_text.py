@@ -90,7 +90,7 @@ class _Measurements(Column):
         return column._with_only(np.arange(len(filled)), codes) if places.all() else column
 
     @property
-    def numbers(self) -> np.ndarray:  # type: ignore[override]
+    def numbers(self) -> np.ndarray:
         return self.parsed_numbers
 
     def _with_only(self, places: np.ndarray, codes: np.ndarray) -> Column:

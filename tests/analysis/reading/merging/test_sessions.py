@@ -38,6 +38,11 @@ def some_columns(session):
     table.to_csv(session.with_name("for my student.csv"), index=False)
 
 
+def a_few_rows(session):
+    table = pd.read_csv(session)[["participant", "correct", "coherence", "rt_s"]].round(3)
+    table.nlargest(8, "rt_s").to_csv(session.with_name("slowest.csv"), index=False)
+
+
 COPIES = {
     "a backup": lambda path: copy_to(path.parent / "backup", path),
     "a CSV alone": lambda path: copy_to(path.parent / "backup", path, csv_only=True),
@@ -72,6 +77,26 @@ def test_an_erasure_bars_a_copy_that_turns_up_later(session, command, kind):
     elsewhere.with_suffix(".json").unlink()
     command(task, "erase", session, "--yes")
     assert sizes(read_data([session.parent, elsewhere.parent])) == ONLY_P002
+
+
+@pytest.mark.parametrize(("withdrawn", "left"), [(False, BOTH), (True, ONLY_P002)])
+def test_a_few_saved_rows_are_known_by_their_id_and_rts(session, withdrawn, left):
+    a_few_rows(session)
+    annotate(session, withdrawn=withdrawn)
+    assert sizes(read_data(session.parent)) == left
+
+
+def test_another_labs_file_is_not_merged_into_one_of_our_sessions(session):
+    text = "participant,session,condition,coherence,correct,rt\nP001,1,experiment1,0.4,1,9\n"
+    session.with_name("other.csv").write_text(text)
+    assert "with different trials" in refusal(session.parent)
+
+
+def test_naming_a_withdrawn_person_in_keep_does_not_share_their_id(session):
+    store(session.parent, "P003")
+    annotate(session, withdrawn=True)
+    data = read_with(session.parent, "--keep participant=P001 --keep participant=P002")
+    assert "P001" not in repr(data.account)
 
 
 @pytest.mark.parametrize("kind", COPIES)
