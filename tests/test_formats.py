@@ -3,17 +3,80 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from analysis import read_trials
+from rdm_task.cli import main
+from rdm_task.data.archive import Archive
 from rdm_task.data.sidecar import read_sidecar
 from rdm_task.design import load_condition
 from tests.support.desktop import rows_of
 from tests.support.scripted import play, resumed
 
+FORMATS = Path(__file__).parent / "formats"
 
-def test_format_1_is_analysed_and_resumed(tmp_path):
-    shutil.copytree(Path(__file__).parent / "formats" / "1", tmp_path, dirs_exist_ok=True)
-    path = tmp_path / "sub-007_ses-1.csv"
-    assert read_trials(path)["correct"].tolist() == [1, 1, 1, 1, 0, 1]
-    assert read_sidecar(path).condition == load_condition(tmp_path / "experiment2.yaml")
-    play(resumed(path), "ccb")
-    assert [row["score"] for row in rows_of(path)][-4:] == ["50", "60", "70", "80"]
+
+@pytest.fixture
+def format_1(tmp_path):
+    return shutil.copytree(FORMATS / "1", tmp_path / "data") / "sub-007_ses-1.csv"
+
+
+@pytest.fixture
+def format_2(tmp_path):
+    return shutil.copytree(FORMATS / "2", tmp_path / "data") / "sub-A001_ses-1.csv"
+
+
+def with_the_original(folder):
+    return Archive([folder, FORMATS / "1"]).sessions
+
+
+def test_format_1_is_analysed(format_1):
+    assert read_trials(format_1)["correct"].tolist() == [1, 1, 1, 1, 0, 1]
+    assert read_sidecar(format_1).condition == load_condition(FORMATS / "1" / "experiment2.yaml")
+
+
+def test_format_1_resumes_as_format_2_with_every_cell_kept(format_1):
+    before = rows_of(format_1)
+    play(resumed(format_1), "ccb")
+    after = rows_of(format_1)
+    assert [row["score"] for row in after][-4:] == ["50", "60", "70", "80"]
+    assert [{name: row[name] for name in before[0]} for row in after[:6]] == before
+    assert {(row["criterion"], row["format_version"]) for row in after} == {("0.85", "2")}
+    assert len(with_the_original(format_1.parent)) == 1
+
+
+def test_format_1_is_renamed_and_then_resumes(command, format_1):
+    command(main, "rename", format_1, "P7")
+    play(resumed(renamed := format_1.with_name("sub-P7_ses-1.csv")), "c")
+    assert [row["participant"] for row in rows_of(renamed)] == ["P7"] * 7
+    assert [session.participant for session in with_the_original(renamed.parent)] == ["P7"]
+
+
+def test_format_1_is_withdrawn_in_its_csv(command, format_1):
+    command(main, "note", format_1, "--withdraw")
+    format_1.with_suffix(".json").unlink()
+    assert [session.barred for session in with_the_original(format_1.parent)] == [True]
+
+
+def test_format_1_replays(command, format_1, tmp_path):
+    assert command(main, "replay", format_1, "--trial", 2, "--movie", tmp_path / "2.mp4")[0] == 0
+
+
+def test_format_2_is_analysed_without_its_copy_its_withdrawal_and_its_erasure(format_2):
+    trials = read_trials(format_2.parent)
+    assert trials["participant"].tolist() == ["A001"] * 4
+    assert trials["correct"].tolist() == [1, 1, 0, 1]
+    assert trials["emphasis"].tolist() == [row["emphasis"] for row in rows_of(format_2)]
+    assert trials["age"].tolist() == [21] * 4
+
+
+def test_format_2_resumes_and_its_design_keeps_its_identity(format_2):
+    before = format_2.read_bytes()
+    play(resumed(format_2), "ce")
+    assert format_2.read_bytes().startswith(before)
+    assert [row["score"] for row in rows_of(format_2)] == ["5", "10", "8", "13", "18", "16"]
+
+
+def test_a_format_2_study_is_followed(command, format_2):
+    said = command(main, "status", format_2.parent)[1]
+    assert "3 people: 0 done, 1 unfinished, 0 under the criterion, 2 withdrawn." in said
