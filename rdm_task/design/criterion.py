@@ -28,10 +28,9 @@ class Judged(NamedTuple):
 
 
 def easiest_answers(
-    coherence: np.ndarray, on_level: np.ndarray, answered: np.ndarray | None = None
+    coherence: np.ndarray, on_level: np.ndarray, answered: np.ndarray
 ) -> np.ndarray:
     """Which of one person's trials count. A staircase's do only if no answer is `on_level`."""
-    answered = np.ones(len(coherence), bool) if answered is None else answered
     eligible = on_level if (on_level & answered).any() else np.ones(len(coherence), bool)
     counted = eligible & answered
     easiest_first = -np.sort(-coherence[counted])
