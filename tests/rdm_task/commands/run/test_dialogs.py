@@ -1,11 +1,21 @@
 """The dialogs and the rig's checks, on a real screen that has no vsync."""
 
-
-
 from rdm_task.data.sidecar import read_sidecar
 from rdm_task.rig.settings import load_rig
 from tests.support.desktop import RIG, rows_of, until
 from tests.support.dialogs import fill_in, stop
+
+ONE_WINDOW_AND_A_PASSING_FAULT = """
+from rdm_task.cli import main
+from rdm_task.commands.run import in_window
+from rdm_task.rig.settings import Finding
+
+screens = [in_window.open_screen]
+faults = [Finding(status="fault", check="Seen only once", detail="")]
+in_window.open_screen = lambda *arguments: screens.pop()(*arguments)
+in_window.check_rig = lambda *_: [faults.pop()] if faults else []
+main()
+"""
 
 
 def test_a_first_session_from_the_dialogs_alone(desktop):
@@ -30,7 +40,7 @@ def test_a_first_session_from_the_dialogs_alone(desktop):
     assert load_rig(rig_path).width_cm == 50.5
     assert rows_of(path)[0]["override"] == "1"
 
-    process = desktop.start("run")
+    process = desktop.start("run", program=["-c", ONE_WINDOW_AND_A_PASSING_FAULT])
     fill_in(desktop, "Unfinished session")
     fill_in(desktop, "Rig fault", "x")
     until(lambda: read_sidecar(path).resumes)
@@ -41,6 +51,7 @@ def test_a_first_session_from_the_dialogs_alone(desktop):
     fill_in(desktop, "Done")
     process.communicate(timeout=30)
     assert read_sidecar(path).withdrawn
+    assert read_sidecar(path).resumes[0].findings[0].check == "Seen only once"
 
 
 def test_a_fault_stops_the_start_and_writes_nothing(desktop):
