@@ -7,9 +7,9 @@ earlier trials, and Z for an instrument of each, the fit uses
 
 in place of X. A cause is its own instrument, since the schedule sets it. An outcome, such as an
 error, also reflects slow drift in caution, so its instrument is its excess over its own recent
-mean. Every instrument is then purged of the current level, the design's factors and the time. A cause is
-purged within each stretch. An outcome must be purged over everybody at once: a fit to one stretch
-takes in its later trials, whose history holds this trial's own outcome (Nickell's bias).
+mean. Every instrument is then purged of the current level, the design's factors and the time. A
+cause is purged within each stretch. An outcome must be purged over everybody at once: a fit to one
+stretch takes in its later trials, whose history holds this trial's own outcome (Nickell's bias).
 """
 
 import numpy as np

@@ -1,29 +1,111 @@
-"""The figures of the adaptation test."""
+"""The figures of the adaptation test. No interval is cut: each panel has a scale of its own."""
+
+from collections.abc import Callable, Mapping
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from analysis.effort.adaptation.course import effect_at
+from analysis.effort.adaptation.evidence import CAUSES, Evidence
+from analysis.effort.adaptation.wording import percent
 from analysis.report.figures.styles import MODEL_COLOURS
-from rdm_task.common.plots import GREY, new_figure
+from rdm_task.common.plots import BLUE, GREEN, GREY, PINK, RED, new_figure
+
+_BAND = "#e8e8e8"
+_CAUSE_LABELS = {"previous": "After a harder trial", "expected": "Expecting a harder trial"}
+_CAUSE_COLOURS = {"previous": BLUE, "expected": RED}
+_RIVAL_PANELS: dict[str, tuple[str, Callable[[float], float]]] = {
+    "drift": ("Drift", float),
+    "non_decision_s": ("Non-decision\ntime (ms)", lambda seconds: 1000 * seconds),
+    "start": ("Start, towards the\nlast response", float),
+    "drift_bias": ("Drift, towards the\nlast response", float),
+}
 
 
-def adaptation(overall: pd.DataFrame, by_block: pd.DataFrame, smallest: float) -> Figure:
-    figure = new_figure()
-    names = ["Overall", "1", "2", "3", "4", "Ordinary"]
-    for axes, row in zip(figure.subplots(1, 2, sharey=True), overall.itertuples(), strict=True):
+def attribution(evidence: Evidence) -> Figure:
+    """The bound's effects, on which the verdict rests, above those of its rivals."""
+    figure = new_figure(height_in=2.9 + 0.5 * len(evidence.causes))
+    top, bottom = figure.subfigures(2, 1)
+    axes = top.subplots()
+    smallest = evidence.smallest_effect
+    axes.axvspan(percent(-smallest), percent(smallest), color=_BAND, linewidth=0)
+    _effects(axes, evidence, "bound", percent)
+    for place, cause in enumerate(evidence.causes):
+        size = percent(evidence.effect(cause, "bound").value)
+        label = f"{size:+.1f}%".replace("-", "−")
+        axes.annotate(label, (size, place), (0, 6), textcoords="offset points", ha="center")
+    axes.set(xlabel="Change in the bound, from the easiest level to the hardest (%)")
+    _name_causes(axes, evidence)
+
+    panels = bottom.subplots(1, len(_RIVAL_PANELS), sharey=True)
+    for axes, (parameter, (label, scale)) in zip(panels, _RIVAL_PANELS.items(), strict=True):
+        _effects(axes, evidence, parameter, scale)
+        axes.set(xlabel=label)
+        axes.locator_params(axis="x", nbins=3)
+    _name_causes(panels[0], evidence)
+    return figure
+
+
+def course(studies: Mapping[str, Evidence]) -> Figure:
+    """Each study's line through the session, with its 95% band."""
+    causes = [cause for cause in CAUSES if any(cause in one.causes for one in studies.values())]
+    figure, done = new_figure(), np.linspace(0, 1, 21)
+    for axes, cause in zip(figure.subplots(1, len(causes), squeeze=False)[0], causes, strict=True):
+        axes.axhline(0, color=GREY, linewidth=0.7)
+        for (name, evidence), colour in zip(studies.items(), cycle([BLUE, RED, GREEN, PINK, GREY])):
+            if cause in evidence.causes:
+                effects = [effect_at(evidence, cause, share) for share in done]
+                middle, low, high = percent(np.array([(e.value, e.low, e.high) for e in effects]).T)
+                axes.fill_between(100 * done, low, high, color=colour, alpha=0.15, linewidth=0)
+                axes.plot(100 * done, middle, color=colour, label=name)
+        axes.set(title=_CAUSE_LABELS[cause], xlabel="Share of the session done (%)", xlim=(0, 100))
+    figure.axes[0].set(ylabel="Change in the bound (%)")
+    if len(studies) > 1:
+        figure.legend(figure.axes[0].lines[1:], studies, loc="outside right upper")
+    return figure
+
+
+def gammas(overall: pd.DataFrame, by_block: pd.DataFrame, smallest: float) -> Figure:
+    figure, names = new_figure(), ["Overall", "1", "2", "3", "4", "Ordinary"]
+    for axes, row in zip(figure.subplots(1, 2), overall.itertuples(), strict=True):
         blocks = by_block.loc[by_block["model"] == row.model, ["gamma", "ci_low", "ci_high"]]
         ordinary = (row.ordinary_gamma, row.ordinary_ci_low, row.ordinary_ci_high)
         value, low, high = np.vstack([(row.gamma, row.ci_low, row.ci_high), blocks, ordinary]).T
         colours = [MODEL_COLOURS[row.model]] * 5 + [GREY]
-        axes.axhspan(-smallest, smallest, color="#eeeeee")
+        axes.axhspan(-smallest, smallest, color=_BAND, linewidth=0)
         axes.axhline(0, color=GREY, linewidth=0.7)
         axes.vlines(range(6), low, high, colours, lw=[2.2, 1, 1, 1, 1, 1])
         axes.scatter(range(6), value, [40, 14, 14, 14, 14, 14], colours, zorder=3)
         axes.set_xticks(range(6), names)
-        axes.set(title=row.model, xlabel="Block", xlim=(-0.6, 5.6))
-    # One block's very wide interval should not flatten the rest.
-    reach = 3 * max(smallest, np.nanmax(overall[["ci_low", "ci_high"]].abs()))
-    bottom, top = axes.get_ylim()
-    figure.axes[0].set(ylabel="γ", ylim=(max(bottom, -reach), min(top, reach)))
+        axes.set(title=row.model, xlabel="Quarter of the session", ylabel="γ", xlim=(-0.6, 5.6))
+        if np.isnan(row.gamma):
+            _explain_gap(axes, "Difficulty moves RTs too little\nto identify this γ")
     return figure
+
+
+def _effects(
+    axes: Axes, evidence: Evidence, parameter: str, scale: Callable[[float], float]
+) -> None:
+    axes.axvline(0, color=GREY, linewidth=0.7)
+    for place, cause in enumerate(evidence.causes):
+        effect, colour = evidence.effect(cause, parameter), _CAUSE_COLOURS[cause]
+        fill = colour if evidence.found(cause, parameter) else "white"
+        axes.plot([scale(effect.low), scale(effect.high)], [place, place], color=colour, lw=1.8)
+        axes.plot(scale(effect.value), place, "o", color=colour, mfc=fill, markersize=7)
+    if np.isnan(evidence.effect("previous", parameter).value):
+        axes.set_xticks([])
+        _explain_gap(axes, "Needs left\nand right")
+
+
+def _name_causes(axes: Axes, evidence: Evidence) -> None:
+    labels = [_CAUSE_LABELS[cause] for cause in evidence.causes]
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.5, -0.7)
+
+
+def _explain_gap(axes: Axes, reason: str) -> None:
+    style = {"facecolor": "white", "edgecolor": "none"}
+    axes.text(0.5, 0.5, reason, ha="center", va="center", transform=axes.transAxes, bbox=style)
