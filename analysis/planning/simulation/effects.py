@@ -41,6 +41,10 @@ class Terms:
         coefficients[own] = np.linalg.lstsq(self._matrix[own].T, targets)[0].round(10)
         return coefficients
 
+    def on_trials(self, parameter: str, coefficients: np.ndarray) -> np.ndarray:
+        """What the coefficients make of a parameter on each trial, on its link's scale."""
+        return (coefficients * self._of(parameter)) @ self._matrix
+
     @cached_property
     def units(self) -> dict[str, np.ndarray]:
         """For each parameter, the coefficients that make it 1; or the drift, the coherence."""
@@ -68,6 +72,6 @@ class Terms:
         effects = self.plausible.copy()
         for parameter, pull in pulls.items():
             own, pulled = self._of(parameter), self.giving(parameter, pull)
-            if np.ptp(pulled @ self._matrix) > abs(PLAUSIBLE[parameter]) * 0.75:
+            if np.ptp(self.on_trials(parameter, pulled)) > abs(PLAUSIBLE[parameter]) * 0.75:
                 effects[own] = pulled[own].round(3)
         return effects

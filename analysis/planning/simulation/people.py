@@ -18,10 +18,11 @@ from rdm_task.common.errors import UserError
 BASICS = ["drift_per_coherence", "bound", "non_decision_s"]
 
 # On the paper's levels, these give about 65% to 95% correct and RTs of about 1.5 s.
-MEDIANS = (3.0, 1.25, 0.3)
+USUAL_DELAY_S = 0.3
+MEDIANS = (3.0, 1.25, USUAL_DELAY_S)
 LOG_SDS = (0.2, 0.15, 0.2)
-UNHURRIED_S = 3.5
-"""Under a shorter time limit than this, drawn people are quicker."""
+UNHURRIED_S = 3.2
+"""If a time limit leaves less than this for the decision, drawn people are quicker."""
 IF_MODELLED = vars(Habits.typical(collapse_per_s=0.2))
 """For a variability that the model has, and that the habits leave at 0."""
 
@@ -88,16 +89,18 @@ class People:
 
         A drift SD of s flattens the psychometric curve by about √(1 + π·(s·B)²/2), which a higher
         gain makes up for. Time runs faster by a factor f if B is divided by √f, and drifts are
-        multiplied by it.
+        multiplied by it. In quick tasks, real people's non-decision time varies less too.
         """
-        limit_s = np.clip(self.terms.planned.limit_s.min(), 0.5, UNHURRIED_S)
-        root_haste = math.sqrt((UNHURRIED_S - 0.3) / (limit_s - 0.3))
+        caution = np.exp(self.terms.on_trials("bound", self._usual_means))
+        room_s = np.maximum(self.terms.planned.limit_s - USUAL_DELAY_S, 0.2) / caution**2
+        root_haste = math.sqrt(max(UNHURRIED_S / room_s.min(), 1))
         drift_sd = self._optional("drift_sd")
         flattening = math.sqrt(1 + math.pi * (drift_sd * table["bound"].median()) ** 2 / 2)
         return table.assign(
             drift_per_coherence=table["drift_per_coherence"] * flattening * root_haste,
             bound=table["bound"] / root_haste,
             drift_sd=drift_sd * root_haste,
+            non_decision_range_s=self._optional("non_decision_range_s") / math.sqrt(root_haste),
         )
 
     def _optional(self, name: str) -> float:
@@ -148,7 +151,7 @@ class People:
             if coefficient.name in table:
                 own = optional.get(coefficient.name, table[coefficient.name].to_numpy(float))
                 estimates[:, place] = coefficient.from_shown(own)
-                centres[place] = np.nanmean(coefficient.from_shown(source[coefficient.name]))
+                centres[place] = pd.Series(coefficient.from_shown(source[coefficient.name])).mean()
             if not np.isfinite(estimates[:, place]).all():
                 raise UserError(
                     f"The table of participants lacks {coefficient.name} for some of them, or has "

@@ -103,9 +103,15 @@ def test_a_designs_known_effect_is_in_the_sidecar_and_is_recovered(
     truth = sidecar.simulation["effects"][f"{parameter}:{term}"]
     assert low < truth < high
     model = Model("design", **sidecar.condition.model.options())
-    effects = fit_effects(simulate_trials(name, 24), [model]).set_index(["parameter", "term"])
-    assert effects.loc[(parameter, term), "estimate"] == pytest.approx(truth, rel=0.3)
-    assert effects.loc[(parameter, term), "p"] < 0.001
+    tidy, untidy = (
+        fit_effects(simulate_trials(name, 16, habits=habits), [model])
+        .set_index(["parameter", "term"])
+        .loc[parameter, term]
+        for habits in (Habits(), None)
+    )
+    assert tidy["ci_low"] < truth < tidy["ci_high"]
+    assert 0.5 < untidy["estimate"] / truth < 1.2
+    assert untidy["p"] < 0.001
 
 
 def test_the_command_sets_effects_habits_and_formulas(design, tmp_path, command):
@@ -163,10 +169,8 @@ def test_drawn_people_keep_up_with_a_short_deadline(design):
 def test_predictions_do_not_take_a_simulated_time_out_for_an_error(design):
     trials = simulate_trials(design("timing: {deadline_s: 1.5}"), alike(4))
     answered = trials.dropna(subset="rt_s").groupby("coherence")["correct"].mean()
-    observed = (
-        fit_predictions(trials).query("source == 'observed'").groupby("coherence")["accuracy"]
-    )
-    assert observed.first().to_numpy() == pytest.approx(answered.to_numpy(), abs=0.02)
+    observed = fit_predictions(trials).query("source == 'observed' and outcome == 'correct'")
+    assert observed["share"].to_numpy() == pytest.approx(answered.to_numpy(), abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -186,7 +190,7 @@ def test_predictions_do_not_take_a_simulated_time_out_for_an_error(design):
         ({"effects": {"bound:emphasis[T.speed]": 1}}, "There is no effect"),
         ({"effects": {"previous:bound": np.inf}}, "must lie from -2 to 2"),
         ({"model": Model("m", bound="cue")}, "cue"),
-        ({"model": Model("m", bound="points")}, "previous"),
+        ({"condition": "reward-rate", "model": Model("m", bound="part_time_s")}, "previous"),
         ({"condition": "random-control", "habits": Habits(predicting=0.1)}, "foresee"),
     ],
 )
