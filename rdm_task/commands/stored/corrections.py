@@ -1,12 +1,13 @@
 """`rdm-task note`, `rename` and `erase`, at the terminal or in dialogs. Each says what it did."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from rdm_task.common.errors import UserError
 from rdm_task.common.forms import Ask, Form, Question
 from rdm_task.data.archive import Archive, annotate, erase, files_to_erase, rename
-from rdm_task.data.copies import Session, outputs_holding
+from rdm_task.data.copies import Session, is_erasure, outputs_holding
 from rdm_task.study.second_copy import update_second_copy
 
 _SCOPES = {"session": False, "person": True}
@@ -18,8 +19,15 @@ def add_note(path: Path, note: str) -> str:
 
 
 def correct_id(path: Path, participant: str, number: int | None = None) -> tuple[Path, str]:
+    archive, session = Archive.around(path, subfolders=False)
+    others = [one for one in archive.of_person(session) if one is not session and not one.erased]
     renamed = rename(path, participant, number)
-    return renamed, _paragraphs(f"The session is now {renamed}", update_second_copy(path.parent))
+    return renamed, _paragraphs(
+        f"The session is now {renamed}",
+        _listed("These keep the old ID. If it is wrong there too, correct each:", others)
+        * bool(others),
+        update_second_copy(path.parent),
+    )
 
 
 def withdraw(path: Path, whole_person: bool | None, ask: Ask | None, note: str = "") -> str:
@@ -31,7 +39,7 @@ def withdraw(path: Path, whole_person: bool | None, ask: Ask | None, note: str =
     chosen = archive.of_person(session) if whole_person else [session]
     return _paragraphs(
         _listed("Withdrawn, and left out of every report and export from now on:", chosen),
-        _earlier_outputs(archive, chosen),
+        _earlier_outputs(archive, chosen, path.parent),
         update_second_copy(path.parent),
     )
 
@@ -63,7 +71,7 @@ def erase_data(path: Path, whole_person: bool | None, ask: Ask | None, sure: boo
         _listed(f"Erased, with {len(files)} files:", chosen),
         "A small file whose name starts with 'erased' stays, with no ID and no data. Keep it with "
         "the other sessions: it bars any copy that turns up later.",
-        _earlier_outputs(archive, chosen),
+        _earlier_outputs(archive, chosen, path.parent),
         *map(update_second_copy, sorted({path.parent, *(file.parent for file in files)})),
     )
 
@@ -110,16 +118,30 @@ def _confirm_erasure(files: Sequence[Path], ask: Ask | None) -> None:
     ask(Form("Erase for good?", text, [Question("Type erase")], accept, ok="Erase"))
 
 
-def _earlier_outputs(archive: Archive, sessions: Sequence[Session]) -> str:
+def _earlier_outputs(archive: Archive, sessions: Sequence[Session], folder: Path) -> str:
     copies = [archive.stored[index].copy for session in sessions for index in session.members]
     elsewhere = "Outputs that were moved, or made elsewhere or by version 0.1, are not known here."
-    if not (outputs := outputs_holding(copies)):
+    outputs = outputs_holding(copies)
+    for table in _tables_naming(archive, sessions, folder):
+        outputs += [] if any(map(table.resolve().is_relative_to, outputs)) else [table]
+    if not outputs:
         return f"No report or export on this computer is known to hold this data. {elsewhere}"
     listed = "".join(f"  {output}\n" for output in outputs)
     return (
         f"These earlier outputs still hold this data. Make them again, or delete them:\n{listed}"
         f"{elsewhere}"
     )
+
+
+def _tables_naming(archive: Archive, sessions: Sequence[Session], folder: Path) -> Iterator[Path]:
+    """Exports and joined files that lie in the data folder, wherever they were made."""
+    identities = [session.session_id.encode() for session in sessions if session.session_id]
+    session_csvs = {stored.path for stored in archive.stored}
+    for table in sorted(folder.rglob("*.[ct]sv")):
+        with suppress(OSError):
+            if table not in session_csvs and not is_erasure(table):
+                content = table.read_bytes()
+                yield from [table] if any(identity in content for identity in identities) else []
 
 
 def _listed(heading: str, sessions: Sequence[Session]) -> str:

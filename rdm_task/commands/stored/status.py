@@ -21,7 +21,7 @@ def status(folders: Sequence[Path]) -> str:
         _heading(found),
         _people_table(found.people),
         _what_is_left(found.study, found.people) if found.study else [],
-        [line for folder in found.study_folders for line in _second_copy(folder)],
+        [line for folder in found.study_folders for line in _second_copy(folder, found.study)],
         list(_troubles(found.archive)),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -81,9 +81,10 @@ def _what_is_left(study: Study, people: list[Person]) -> list[str]:
     return lines
 
 
-def _second_copy(folder: Path) -> list[str]:
+def _second_copy(folder: Path, study: Study | None) -> list[str]:
     if not (copy := second_copy_of(folder)):
-        return []
+        has_one = study and study.settings.second_copy
+        return [f"Second copy of {folder}: known only at its own computer."] if has_one else []
     where = f"Second copy of {folder} in {copy.second}"
     away = " (away now, so this is as of the last check)" if copy.is_away else ""
     if not (lacking := copy.lacking()):

@@ -11,6 +11,7 @@ from rdm_task.data.archive.revise import claimed, move, restate
 from rdm_task.data.columns import STAMP_COLUMNS
 from rdm_task.data.copies import Session
 from rdm_task.data.files import found_files, moved_with, session_files
+from rdm_task.data.sidecar import read_sidecar
 
 
 def belongs_in_copy(stored: Stored, folder: Path) -> bool:
@@ -82,10 +83,14 @@ def _follow_renames(
     for former in own.difference(wanted):
         _move_files(former, waiting if in_the_way else wanted[0])
     if in_the_way:
-        raise UserError(
-            f"{in_the_way[0]} is another session with the same name. Give one of the two an ID of "
-            "its own, with 'rdm-task rename'."
-        )
+        raise _name_is_taken(in_the_way[0])
+
+
+def _name_is_taken(path: Path) -> UserError:
+    return UserError(
+        f"{path} is another session with the same name. Give one of the two an ID of its own, "
+        "with 'rdm-task rename'."
+    )
 
 
 def _move_files(old_csv: Path, new_csv: Path) -> None:
@@ -100,6 +105,8 @@ def _copy(stored: Stored, second: Path) -> None:
     if receipt(stored.path) == receipt(stored.path, second):
         return
     target = second / stored.path.name
+    if _is_of_another_session(target, stored):
+        raise _name_is_taken(target)
     with Changes() as changes:
         if target.exists() and not _holds_all_of(stored, target):
             changes.write(aside_path(target, "found"), target.read_bytes())
@@ -107,6 +114,14 @@ def _copy(stored: Stored, second: Path) -> None:
             changes.write(second / file.name, file.read_bytes())
     if receipt(stored.path) != receipt(stored.path, second):
         raise UserError(f"{target} reads back unlike what was written. Check that drive.")
+
+
+def _is_of_another_session(target: Path, stored: Stored) -> bool:
+    """By its sidecar, for a CSV that cannot be read."""
+    try:
+        return not stored.copy.fits(read_sidecar(target))
+    except UserError:
+        return False
 
 
 def _holds_all_of(stored: Stored, earlier_copy: Path) -> bool:

@@ -110,11 +110,14 @@ def test_damage_in_the_data_folder_never_destroys_the_good_copy(task, data, stic
     assert good in contents(stick).values()
 
 
-def test_another_computers_session_with_the_same_name_is_not_replaced(task, data, stick):
-    theirs = store(stick, "P1").read_bytes()
+@pytest.mark.parametrize("ending", [b"", b"\xff"], ids=["readable", "damaged"])
+def test_another_computers_session_with_the_same_name_is_not_replaced(task, data, stick, ending):
+    other = store(stick, "P1")
+    other.write_bytes(other.read_bytes() + ending)
+    theirs = contents(stick)
     store(data, "P1")
     assert "another session with the same name" in task("backup", data)[1]
-    assert (stick / "sub-P1_ses-1.csv").read_bytes() == theirs
+    assert contents(stick) == theirs
 
 
 def test_a_slip_in_the_study_file_does_not_block_a_withdrawal(task, data, path):

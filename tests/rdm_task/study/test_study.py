@@ -43,6 +43,7 @@ def test_the_order_of_a_persons_sessions(tmp_path, design, text, orders):
         ("order: as-listed\ncomputers: [A1]", "line 5: computers: 'A1' cannot start an ID"),
         ("order: as-listed\nsecond_copy: {A: x}", "but the computers are P"),
         ("orders: [[experiment1, experiment3]]", "'experiment3' is not among the conditions"),
+        ("order: as-listed\nsecond_copy:", "line 5: second_copy"),
         ("orders: [[experiment1]]", "no order has 'experiment2'"),
         ("order: as-listed\norders: [[experiment1]]", "Keep one of them"),
     ],

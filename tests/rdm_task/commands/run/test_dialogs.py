@@ -35,7 +35,7 @@ def test_a_first_session_from_the_dialogs_alone(desktop):
     fill_in(desktop, "Session ended", "o k")
     assert "Stopped after" in process.communicate(timeout=30)[0]
     sidecar = read_sidecar(path)
-    assert (sidecar.details, sidecar.override, sidecar.notes) == ({"age": "21"}, "late", ["ok"])
+    assert (sidecar.details, sidecar.override, sidecar.notes) == ({"age": 21}, "late", ["ok"])
     assert "Vsync" in [f.check for f in sidecar.findings if f.status == "fault"]
     assert load_rig(rig_path).width_cm == 50.5
     assert rows_of(path)[0]["override"] == "1"

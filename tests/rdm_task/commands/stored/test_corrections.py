@@ -121,6 +121,17 @@ def test_only_outputs_that_still_hold_the_person_are_named(task, tmp_path):
     ]
 
 
+def test_a_joined_file_in_the_folder_is_named_and_not_erased(task, tmp_path):
+    paths = [store(tmp_path, participant) for participant in ("P1", "P2")]
+    (joined := tmp_path / "everyone.csv").write_text("".join(path.read_text() for path in paths))
+    assert f"delete them:\n  {joined}\n" in task("erase", paths[0], "--yes")[1]
+    assert joined.exists()
+
+
+def test_a_rename_points_to_the_sessions_that_keep_the_old_id(task, two_sessions):
+    assert "P1, session 1 (experiment1)" in task("rename", two_sessions, "P5")[1]
+
+
 @pytest.mark.parametrize("action", [["rename", "P9"], ["note", "--withdraw"], ["erase", "--yes"]])
 def test_on_a_full_disk_nothing_changes(task, tmp_path, action):
     path = store(tmp_path, "P1")
