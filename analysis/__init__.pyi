@@ -1,6 +1,5 @@
 from .behaviour.summaries import by_coherence as by_coherence
-from .behaviour.summaries import ramp_test as ramp_test
-from .behaviour.summaries import timing_quality as timing_quality
+from .behaviour.timing import timing_quality as timing_quality
 from .common.errors import Unsupported as Unsupported
 from .ddm.kernels.first_passage import simulate_wiener as simulate_wiener
 from .ddm.kernels.wiener import wiener_log_density as wiener_log_density
@@ -23,6 +22,7 @@ from .effort.models import MODELS as MODELS
 from .effort.models import Model as Model
 from .effort.paper.comparison import PaperFit as PaperFit
 from .effort.paper.comparison import paper_fit as paper_fit
+from .effort.ramps import ramp_test as ramp_test
 from .export.formats import export_data as export_data
 from .export.hssm import hssm_table as hssm_table
 from .planning.calibration.curve import Calibration as Calibration

@@ -1,85 +1,77 @@
-"""Accuracy and RT by coherence, the paper's ramp test, and each session's timing."""
+"""Accuracy and RT by difficulty, and by any other columns."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
-from analysis.behaviour.inference import difference_of, mean_of
-from analysis.common.errors import Unsupported
-from analysis.trials.timeline import Timeline, group_means
+from analysis.trials.timeline import Timeline
+from rdm_task.common.errors import UserError
 
-MOST_RAMP_LEVELS = 100
-
-
-def by_coherence(trials: pd.DataFrame) -> pd.DataFrame:
-    """Answered trials, untrimmed and pooled over participants."""
-    line = Timeline.of(trials)
-    scored = line.answered & ~np.isnan(line.correct)
-    return pd.DataFrame(
-        {
-            "coherence": line.levels,
-            "n": np.bincount(line.level, line.answered).astype(int),
-            "accuracy": group_means(line.correct, line.level, scored),
-            "mean_rt_s": group_means(line.rt_s, line.level, line.answered),
-        }
-    )
+MOST_CELLS = 200
+NO_VALUE = "(none)"
 
 
-def ramp_test(trials: pd.DataFrame) -> pd.DataFrame:
-    """The paper's Figure 2: RT on down ramps against up ramps, at each level that has both.
+def by_coherence(trials: pd.DataFrame | Timeline, by: Sequence[str] = ()) -> pd.DataFrame:
+    """Answered trials at each level, untrimmed and pooled over participants.
 
-    `t` and `p_bonferroni` are the paper's two-sample test on all trials; the `paired_` columns have
-    the participant as the unit. A positive t means that down ramps are slower.
+    Parameters
+    ----------
+    by
+        Further columns to split by.
+
+    Returns
+    -------
+    DataFrame
+        `n`, `accuracy` and `mean_rt_s`. The level is `coherence`, or `difficulty` for data that has
+        named levels or other units. Where there are no right answers, `share_right` is added.
     """
-    line = Timeline.of(trials)
-    if len(line.levels) > MOST_RAMP_LEVELS:
-        raise Unsupported(f"With over {MOST_RAMP_LEVELS} coherences, there are no levels to test.")
-    rows = []
-    for coherence in line.levels:
-        here = line.answered & (line.coherence == coherence)
-        up, down = here & (line.ramp > 0), here & (line.ramp < 0)
-        if up.any() and down.any():
-            pooled = difference_of(line.rt_s[down], line.rt_s[up])
-            means = [group_means(line.rt_s, line.person, side) for side in (down, up)]
-            paired = mean_of(means[0] - means[1])
-            rows.append(
-                {"coherence": coherence, "n_up": up.sum(), "n_down": down.sum()}
-                | {"mean_up_s": line.rt_s[up].mean(), "mean_down_s": line.rt_s[down].mean()}
-                | {"t": pooled.t, "p_bonferroni": pooled.p}
-                | {
-                    "sd_up_s": pd.Series(line.rt_s[up]).std(),
-                    "sd_down_s": pd.Series(line.rt_s[down]).std(),
-                }
-                | {"paired_n": paired.df + 1, "paired_difference_s": paired.value}
-                | {"paired_ci_low_s": paired.low, "paired_ci_high_s": paired.high}
-                | {"paired_t": paired.t, "paired_p_bonferroni": paired.p}
-            )
-    if not rows:
-        raise Unsupported(
-            "No coherence is reached both from below and from above in a known order, so there are "
-            "no ramps to compare."
-        )
-    table = pd.DataFrame(rows)
-    for column in ("p_bonferroni", "paired_p_bonferroni"):
-        table[column] = np.minimum(table[column] * len(table), 1)
-    return table
+    line = Timeline.of(trials, pool_conditions="condition" in by)
+    check_splits(line.source, by)
+    cells = cells_of(line, by)
+    table = summarise(answers_of(line), [*cells.values(), line.level])
+    level = table.index.get_level_values(-1)
+    keys = {name: table.index.get_level_values(place) for place, name in enumerate(cells)}
+    if column := line.difficulty.column:
+        keys[column] = line.difficulty.labels[level]
+    return pd.concat([pd.DataFrame(keys), table.reset_index(drop=True)], axis=1)
 
 
-def timing_quality(trials: pd.DataFrame) -> pd.DataFrame:
-    """Each session's dropped frames, breaks and overridden checks."""
-    if not {"frames_shown", "frames_dropped"} <= set(trials) or not trials["frames_shown"].any():
-        raise Unsupported("These files hold no record of frames.")
-    table = (
-        trials.assign(affected=trials["frames_dropped"] > 0)
-        .groupby(["participant", "session"], as_index=False)
-        .agg(
-            n_trials=("trial", "size"),
-            frames_shown=("frames_shown", "sum"),
-            frames_dropped=("frames_dropped", "sum"),
-            trials_with_drops=("affected", "sum"),
-            breaks=("after_break", "sum"),
-            override=("override", "max"),
+def answers_of(line: Timeline) -> pd.DataFrame:
+    """What each trial adds to a summary: nothing, if it was bought or missed."""
+    columns = {"accuracy": line.correct, "mean_rt_s": line.rt_s}
+    if not line.has_correct:
+        columns["share_right"] = (line.response > 0).astype(float)
+    return pd.DataFrame({name: np.where(line.answered, x, np.nan) for name, x in columns.items()})
+
+
+def summarise(answers: pd.DataFrame, keys: list) -> pd.DataFrame:
+    groups = answers.groupby(keys, observed=True)
+    return pd.concat([groups["mean_rt_s"].count().rename("n"), groups.mean()], axis=1)
+
+
+def cells_of(line: Timeline, by: Sequence[str]) -> dict[str, pd.Series]:
+    """Each trial's value of the columns. A trial that has none is in a cell of its own."""
+    cells = {}
+    for name in (name for name in by if name != line.difficulty.column):
+        values = line.table[name].astype("category")
+        if values.isna().any():
+            values = values.cat.add_categories(NO_VALUE).fillna(NO_VALUE)
+        cells[name] = values
+    return cells
+
+
+def check_splits(trials: pd.DataFrame, by: Sequence[str]) -> None:
+    for name in by:
+        if name not in trials:
+            columns = [str(column) for column in trials.columns]
+            close = [c for c in columns if c.lower() == name.lower()]
+            close += get_close_matches(name, columns, 1)
+            hint = f"Did you mean '{close[0]}'?" if close else f"It has: {', '.join(columns)}."
+            raise UserError(f"--by {name}: the data has no such column. {hint}")
+    if by and (count := len(trials[list(dict.fromkeys(by))].drop_duplicates())) > MOST_CELLS:
+        raise UserError(
+            f"--by {' '.join(by)} makes {count:,} cells, and a table takes {MOST_CELLS}. Split by "
+            "columns with fewer values."
         )
-        .astype(dict.fromkeys(["frames_shown", "frames_dropped", "override"], int))
-    )
-    due = table["frames_shown"] + table["frames_dropped"]
-    return table.assign(share_dropped=table["frames_dropped"] / due)

@@ -9,7 +9,7 @@ from analysis.trials.timeline import Timeline, changes, group_means
 from rdm_task.design.scoring import Boost, Standing
 
 
-def boosts_table(trials: pd.DataFrame) -> pd.DataFrame:
+def boosts_table(trials: pd.DataFrame | Timeline) -> pd.DataFrame:
     """Boosts by coherence. `chance` is the level's share of the schedule, and `chance_when_held`
     its share of the trials on which a full bar was held."""
     line = _with_boosts(trials)
@@ -26,7 +26,7 @@ def boosts_table(trials: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def boost_tests(trials: pd.DataFrame) -> pd.DataFrame:
+def boost_tests(trials: pd.DataFrame | Timeline) -> pd.DataFrame:
     """Whether boosts went to the hardest level, and to the two hardest.
 
     `p` is a binomial test of all boosts against the schedule. The `held_` columns compare each
@@ -53,7 +53,7 @@ def boost_tests(trials: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _with_boosts(trials: pd.DataFrame) -> Timeline:
+def _with_boosts(trials: pd.DataFrame | Timeline) -> Timeline:
     line = Timeline.of(trials)
     if not line.boosted.any():
         raise Unsupported("No boost was spent.")
