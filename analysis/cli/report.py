@@ -1,74 +1,75 @@
 """`rdm-analysis report`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, Typer
 
 import analysis
+from analysis.cli.model_options import takes_models
 from analysis.cli.options import Out, Seed, listed
 from analysis.cli.read_options import Read, reads_data
+
+if TYPE_CHECKING:
+    from analysis.effort.choice import ModelChoice
 
 commands = Typer()
 
 
-def _model_option(help: str, *names: str, **more: Any) -> Any:
-    return Option(*names, help=help, rich_help_panel="Models", **more)
-
-
 @commands.command()
 @reads_data
+@takes_models
 def report(
     read: Read,
     out: Out,
+    models: "ModelChoice",
     only: Annotated[
-        list[str] | None, Option(help="Some of behaviour,paper,fits,adaptation,posterior.")
-    ] = None,
-    min_accuracy: Annotated[float, Option(help="At the highest coherence.")] = 0.85,
-    seed: Seed = 0,
-    model: Annotated[
         list[str] | None,
-        _model_option("Some of simple,hierarchical,trend (the default) and running,filter."),
+        Option(help="Some of behaviour, paper, fits, adaptation, posterior.", metavar="SECTIONS"),
     ] = None,
-    bias: Annotated[bool, _model_option("Fit the starting point.", "--bias")] = False,
-    drift_variability: Annotated[
-        bool, _model_option("Fit the drift's SD.", "--drift-variability")
-    ] = False,
-    drift_per_level: Annotated[
-        bool, _model_option("A drift for each coherence.", "--drift-per-level")
-    ] = False,
-    lapse_rate: Annotated[float, _model_option("The share of random answers.")] = 0.02,
-    lapse_range: Annotated[
+    by: Annotated[
+        list[str] | None,
+        Option(help="Split the behaviour by a column, as a design's factors do.", metavar="COLUMN"),
+    ] = None,
+    min_accuracy: Annotated[
         float | None,
-        _model_option("Their longest RT, in seconds.", show_default="the participant's"),
+        Option(
+            help="Exclude those under this share correct on their easiest trials.",
+            metavar="SHARE",
+            show_default="the design's",
+        ),
     ] = None,
-    longest_rt: Annotated[float, _model_option("A longer RT, in seconds, is a break.")] = 20,
-    smallest_gamma: Annotated[float, _model_option("The smallest γ that matters.")] = 0.1,
-    threshold: Annotated[float, _model_option("The starting λ of the paper's observer.")] = 0.9,
+    smallest_gamma: Annotated[float, Option(help="The smallest γ that matters.")] = 0.1,
+    threshold: Annotated[
+        float, Option(help="The starting λ of the paper's observer.", metavar="LAMBDA")
+    ] = 0.9,
+    whole_posterior: Annotated[
+        bool,
+        Option(
+            "--whole-posterior",
+            help="Save the log likelihood and predictions of every draw. It can take gigabytes.",
+        ),
+    ] = False,
+    seed: Seed = 0,
 ) -> None:
-    """Write a report with the paper's analysis and our own, and its tables and figures."""
-    from dataclasses import replace
-
-    from analysis.ddm.model import USUAL_MODELS, as_model
+    """Write a report on the question that the design asks, with its tables and figures."""
     from analysis.report.settings import SECTIONS
 
-    options: dict[str, Any] = {
-        "bias": bias,
-        "drift_variability": drift_variability,
-        "drift_per_level": drift_per_level,
-        "lapse_rate": lapse_rate,
-        "lapse_range_s": lapse_range,
-        "longest_rt_s": longest_rt,
-    }
-    models = [replace(as_model(name), **options) for name in listed(model) or USUAL_MODELS]
-    sections = [name.lower().replace("behavior", "behaviour") for name in listed(only) or SECTIONS]
     settings = analysis.ReportSettings(
-        sections, min_accuracy, seed, models, smallest_gamma, threshold
+        only=[name.lower().replace("behavior", "behaviour") for name in listed(only) or SECTIONS],
+        min_accuracy=min_accuracy,
+        seed=seed,
+        models=models,
+        smallest_gamma=smallest_gamma,
+        threshold=threshold,
+        by=listed(by),
+        whole_posterior=whole_posterior,
     )
     data = read()
     written = analysis.write_report(data, out, settings)
     if data.trials["simulated"].any():
         print("This report holds simulated data.")
-    for condition, findings in written.conclusions.items():
-        for finding in findings[:1]:
-            print(f"{condition}: {finding}")
-    print(f"The report is at {written.path.resolve()}")
+    for name, conclusions in written.conclusions.items():
+        print(f"\n{name}: {conclusions[0] if conclusions else 'No result.'}")
+        for sentence in [*written.counted.get(name, []), *written.cautions[name]]:
+            print(f"  {sentence}")
+    print(f"\nThe report is at {written.path.resolve()}")

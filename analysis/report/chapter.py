@@ -1,119 +1,134 @@
-"""One condition's part of the report, as plain blocks that a template lays out."""
+"""What the sections are given: one condition's trials, its design and the report's settings."""
 
-import base64
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, TypeVar
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from analysis.common.errors import Unsupported
-from analysis.common.output import figure_files, label_simulated
+from analysis.effort.ramps import has_ramps
+from analysis.reading.account import Census
+from analysis.reading.conditions import ConditionData
+from analysis.reading.dataset import Dataset, InputFile
 from analysis.report.settings import ReportSettings
+from analysis.trials.timeline import Timeline
+from rdm_task.common.errors import UserError
+from rdm_task.design import Condition
 
-Topic = Literal["conclusion", "replication", "data"]
-Columns = Mapping[str, tuple[str, str]]
-"""For each column to show: its heading, and a format specification, or `p` for a p value."""
+MAX_CONDITIONS = 50
 
-MOST_ROWS = 60
-
-
-def count(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+Value = TypeVar("Value")
 
 
-def listing(items: Any, most: int = 12) -> str:
-    names = [str(item) for item in items]
-    if len(names) > most:
-        names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+@dataclass
+class Chapter:
+    condition: ConditionData
+    settings: ReportSettings
+    files: list[InputFile]
+    """Those that its trials are from."""
+    _computed: dict[Callable, Any] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.condition.name
+
+    @property
+    def design(self) -> Condition | None:
+        return self.condition.design
+
+    @property
+    def all_trials(self) -> pd.DataFrame:
+        return self.condition.trials
+
+    @cached_property
+    def simulated(self) -> bool:
+        return bool(self.all_trials["simulated"].any())
+
+    @cached_property
+    def census(self) -> Census:
+        return self.condition.census(self.settings.min_accuracy)
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """Of the included participants."""
+        if self.census.included.empty:
+            raise Unsupported("Every participant was excluded.")
+        return self.census.included
+
+    @cached_property
+    def line(self) -> Timeline:
+        return Timeline.of(self.trials, pool_conditions=True)
+
+    @cached_property
+    def by(self) -> list[str]:
+        """The columns that split the behaviour: those asked for, and the design's factors."""
+        factors = self.design.factor_levels if self.design else {}
+        asked = [name for name in self.settings.by if name in self.all_trials]
+        varying = [f for f in factors if f in self.all_trials and self.all_trials[f].nunique() > 1]
+        return list(dict.fromkeys([*asked, *varying]))
+
+    @cached_property
+    def has_ramps(self) -> bool:
+        return not self.census.included.empty and has_ramps(self.line)
+
+    @cached_property
+    def asks_about_effort(self) -> bool:
+        """False where the user's formulas, or the design's own features, ask something else."""
+        if set(self.settings.choice.columns) - {"coherence"}:
+            return False
+        if self.design is None or "expected_coherence" in self.all_trials:
+            return True
+        plain = not self.design.columns and self.design.model is None
+        return plain or (self.has_ramps and not self.design.factor_levels)
+
+    def once(self, compute: Callable[["Chapter"], Value]) -> Value:
+        """`compute(chapter)`, worked out for the first section that needs it."""
+        if compute not in self._computed:
+            try:
+                self._computed[compute] = compute(self)
+            except Unsupported as reason:
+                self._computed[compute] = reason
+        if isinstance(value := self._computed[compute], Unsupported):
+            raise value
+        return value
+
+
+def chapters_of(data: Dataset, settings: ReportSettings) -> list[Chapter]:
+    """One for each condition; or one in all, where `condition` is a predictor or a split."""
+    conditions = list(data.conditions.values())
+    if "condition" in (*settings.by, *settings.choice.columns):
+        conditions = [_pooled(data)]
+    if len(conditions) > MAX_CONDITIONS:
+        raise UserError(
+            f"The data has {len(conditions)} conditions, and a report takes {MAX_CONDITIONS}. If "
+            "that column does not name designs, add --column condition=none."
+        )
+    return [
+        Chapter(each, settings, [data.files[index] for index in each.trials["file"].unique()])
+        for each in conditions
+    ]
+
+
+def _pooled(data: Dataset) -> ConditionData:
+    if data.trials["simulated"].nunique() > 1:
+        raise UserError(
+            "Simulated sessions are never pooled with real ones. Name only the real ones, or do "
+            "not use the column 'condition' in --by or a formula."
+        )
+    conditions = data.conditions.values()
+    return ConditionData(
+        name=" + ".join(data.conditions),
+        trials=data.trials,
+        criterion=max(each.criterion for each in conditions),
+        notes=list(dict.fromkeys(note for each in conditions for note in each.notes)),
+        n_withdrawn=data.account.n_withdrawn,
+        without_trials=[who for each in conditions for who in each.without_trials],
+    )
 
 
 def slug(name: str) -> str:
     """A user's name for something, made safe for a file name."""
     return re.sub(r"[^\w-]+", "_", name).strip("_")[:40]
-
-
-def _cell(value: Any, spec: str) -> str:
-    if pd.isna(value):
-        return "–"
-    if spec == "p":
-        return "< 0.001" if value < 0.001 else f"{value:.3f}"
-    return format(value, spec).replace("-", "−") if spec else str(value)
-
-
-@dataclass
-class Chapter:
-    condition: str
-    prefix: str
-    """Starts the names of this condition's files, where the report has several conditions."""
-    settings: ReportSettings
-    all_trials: pd.DataFrame
-    included: pd.DataFrame
-    blocks: list[dict[str, Any]] = field(default_factory=list)
-    findings: dict[Topic, list[str]] = field(default_factory=dict)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    files: dict[str, bytes] = field(default_factory=dict)
-
-    @property
-    def trials(self) -> pd.DataFrame:
-        """Of the included participants."""
-        if self.included.empty:
-            raise Unsupported("Every participant was excluded.")
-        return self.included
-
-    @property
-    def simulated(self) -> bool:
-        return bool(self.all_trials["simulated"].any())
-
-    @contextmanager
-    def section(self, title: str, topic: Topic | None = None) -> Iterator[None]:
-        """If the data cannot support a section, it says why, there and in the topic's findings."""
-        self.blocks.append({"kind": "heading", "text": title})
-        try:
-            yield
-        except Unsupported as reason:
-            self.blocks.append({"kind": "notice", "text": f"Not available. {reason}"})
-            if topic:
-                self.find(topic, f"{title}{'' if title.endswith('?') else ':'} No result. {reason}")
-
-    def part(self, title: str) -> None:
-        self.blocks.append({"kind": "part", "text": title})
-
-    def say(self, text: str) -> None:
-        self.blocks.append({"kind": "text", "text": text})
-
-    def caution(self, text: str, topic: Topic | None = None) -> None:
-        self.blocks.append({"kind": "notice", "text": text})
-        if topic:
-            self.find(topic, text)
-
-    def find(self, topic: Topic, text: str) -> None:
-        self.findings.setdefault(topic, []).append(text)
-
-    def state(self, topic: Topic, text: str) -> None:
-        """Say it here, and among the findings at the top."""
-        self.say(text)
-        self.find(topic, text)
-
-    def show(self, table: pd.DataFrame, columns: Columns, caption: str) -> None:
-        shown = {name: columns[name] for name in columns if name in table}
-        cells = [
-            [_cell(value, spec) for value in table[name][:MOST_ROWS]]
-            for name, (_, spec) in shown.items()
-        ]
-        if len(table) > MOST_ROWS:
-            caption += f" The first {MOST_ROWS} of {len(table):,} rows; the CSV table has them all."
-        self.blocks.append(
-            {"kind": "table", "text": caption, "rows": list(zip(*cells, strict=True))}
-            | {"columns": [(heading, bool(spec)) for heading, spec in shown.values()]}
-        )
-
-    def draw(self, name: str, figure: Figure, caption: str) -> None:
-        stem = f"figures/{self.prefix}{name}"
-        self.files |= figure_files(stem, label_simulated(figure) if self.simulated else figure)
-        image = base64.b64encode(self.files[f"{stem}.svg"]).decode()
-        self.blocks.append({"kind": "figure", "text": caption, "image": image})

@@ -2,39 +2,71 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from analysis.ddm.model import USUAL_MODELS, Model, as_model
 from analysis.effort.adaptation.conclusion import SMALLEST_GAMMA
+from analysis.effort.choice import ModelChoice
+from analysis.effort.models import Model
 from analysis.effort.paper.metalearner import THRESHOLD, check_threshold
 from rdm_task.common.errors import UserError
-from rdm_task.design.criterion import CRITERION
 
 SECTIONS = ("behaviour", "paper", "fits", "adaptation", "posterior")
+LARGEST_GAMMA = 2
+_LAPSE_OPTIONS = {"lapse_rate", "lapse_range_s", "longest_rt_s"}
 
 
 @dataclass(frozen=True)
 class ReportSettings:
-    """See the options of `rdm-analysis report`. The first model's lapse settings are also those of
-    the adaptation test."""
+    """See the options of `rdm-analysis report`.
+
+    By default the criterion is the design's, and the models are those that suit the design. The
+    first model's lapse settings are also those of the adaptation test.
+    """
 
     only: Sequence[str] = SECTIONS
-    min_accuracy: float = CRITERION
+    min_accuracy: float | None = None
     seed: int = 0
-    models: Sequence[str | Model] = USUAL_MODELS
+    models: ModelChoice | Sequence[str | Model] | None = None
     smallest_gamma: float = SMALLEST_GAMMA
     threshold: float = THRESHOLD
+    by: Sequence[str] = ()
+    whole_posterior: bool = False
 
     def __post_init__(self) -> None:
         if unknown := [name for name in self.only if name not in SECTIONS]:
             raise UserError(
                 f"There is no section '{unknown[0]}'. Choose from {','.join(SECTIONS)}."
             )
-        if not 0 <= self.min_accuracy <= 1:
+        if self.min_accuracy is not None and not 0 <= self.min_accuracy <= 1:
             raise UserError("The least accuracy is a share from 0 to 1, such as 0.85.")
-        if not (self.declared_models and self.smallest_gamma > 0):
-            raise UserError("A report needs a model, and a smallest γ above 0.")
+        if not 0 < self.smallest_gamma <= LARGEST_GAMMA:
+            raise UserError(f"The smallest γ lies above 0 and up to {LARGEST_GAMMA}, such as 0.1.")
+        if isinstance(self.by, str):
+            raise UserError(f"`by` is a list of columns. Write by=[{self.by!r}].")
         check_threshold(self.threshold)
+        for option, sections in self.in_use().items():
+            if not set(sections) & set(self.only):
+                raise UserError(
+                    f"{option} would have no effect, since --only leaves out {sections[0]}. Add "
+                    "that section, or remove the option."
+                )
 
-    @property
-    def declared_models(self) -> list[Model]:
-        return list({model.name: model for model in map(as_model, self.models)}.values())
+    @cached_property
+    def choice(self) -> ModelChoice:
+        return ModelChoice.of(self.models)
+
+    def in_use(self) -> dict[str, tuple[str, ...]]:
+        """The options that were changed, each with the sections that it bears on."""
+        options = set(self.choice.options)
+        everything = {
+            "--smallest-gamma": (self.smallest_gamma != SMALLEST_GAMMA, ("adaptation",)),
+            "--threshold": (self.threshold != THRESHOLD, ("paper",)),
+            "--by": (self.by, ("behaviour", "fits", "adaptation")),
+            "--whole-posterior": (self.whole_posterior, ("posterior",)),
+            "A model option": (options - _LAPSE_OPTIONS, ("fits", "posterior")),
+            "A model or lapse option": (
+                options or self.choice.models,
+                ("fits", "posterior", "adaptation"),
+            ),
+        }
+        return {option: sections for option, (given, sections) in everything.items() if given}

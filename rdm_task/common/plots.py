@@ -9,7 +9,10 @@ from matplotlib.figure import Figure
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, PINK, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#777777"
 
+FONT = "DejaVu Sans"
+
 STYLE: dict[Any, Any] = {
+    "font.sans-serif": [FONT, "Verdana", "Arial"],
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -18,6 +21,7 @@ STYLE: dict[Any, Any] = {
     "lines.markersize": 4,
     "pdf.fonttype": 42,
     "svg.hashsalt": "rdm",
+    "svg.fonttype": "none",  # text stays text, in any script that the reader has a font for
     "text.parse_math": False,  # a $ in an ID is text
 }
 

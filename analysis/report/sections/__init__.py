@@ -1,1 +1,1 @@
-"""One file for each section of the report."""
+"""One file for each section of the report. `contents.py` lists them."""

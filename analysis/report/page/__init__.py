@@ -1,0 +1,1 @@
+"""From computed results to the HTML page."""

@@ -1,0 +1,94 @@
+"""Word one section: run its template, and keep what it offers to the rest of the page."""
+
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from analysis.report.outcomes import Outcome
+from analysis.report.page.wording import number, templates
+from analysis.report.settings import ReportSettings
+
+MOST_ROWS = 60
+
+Caller = Callable[[], Markup]
+"""Gives the text between a template's `call` and `endcall`."""
+Columns = Sequence[tuple[str, str, str]]
+"""For each column to show: its name, its heading, and a format for `number`."""
+
+
+@dataclass
+class Passage:
+    """A worded section. The methods that take a `caller` are what its template can call."""
+
+    outcome: Outcome
+    whose: str
+    """The condition's name for captions; empty where the report has only one."""
+    body: Markup = field(default_factory=Markup)
+    answers: list[Markup] = field(default_factory=list)
+    answer_figure: str = ""
+    findings: list[Markup] = field(default_factory=list)
+    cautions: list[Markup] = field(default_factory=list)
+    methods_text: list[Markup] = field(default_factory=list)
+    pictures: dict[str, Markup] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, outcome: Outcome, settings: ReportSettings, whose: str) -> "Passage":
+        passage, given = cls(outcome, whose), outcome.subject.given
+        if outcome.reason:
+            passage.body = _blocks().notice(f"Not available. {outcome.reason}")
+            return passage
+        calls = ("answer", "finding", "caution", "note", "methods", "figure", "table", "details")
+        variables = {
+            "chapters" if isinstance(given, list) else "chapter": given,
+            "settings": settings,
+            "tables": outcome.result.tables,
+            **{name: getattr(passage, name) for name in calls},
+        }
+        template = templates().get_template(f"{outcome.section.template}.html")
+        passage.body = Markup(template.render(variables | dict(outcome.result.facts)))
+        return passage
+
+    def answer(self, caller: Caller, figure: str = "") -> Markup:
+        """Offer the answer that opens the report, and the figure to go with it."""
+        self.answers.append(caller())
+        self.answer_figure = self.answer_figure or figure
+        return _blocks().statement(self.answers[-1])
+
+    def finding(self, caller: Caller) -> Markup:
+        self.findings.append(caller())
+        return _blocks().statement(self.findings[-1])
+
+    def caution(self, caller: Caller) -> Markup:
+        """Something that weakens the answer, and so stands beside it too."""
+        self.cautions.append(caller())
+        return _blocks().notice(self.cautions[-1])
+
+    def note(self, caller: Caller) -> Markup:
+        return _blocks().notice(caller())
+
+    def methods(self, caller: Caller) -> str:
+        self.methods_text.append(caller())
+        return ""
+
+    def details(self, summary: str, caller: Caller) -> Markup:
+        return _blocks().details(summary, caller())
+
+    def figure(self, name: str, caller: Caller) -> Markup:
+        image = base64.b64encode(self.outcome.svg(name)).decode()
+        self.pictures[name] = _blocks().figure(image, self.whose, caller())
+        return self.pictures[name]
+
+    def table(self, table: pd.DataFrame, columns: Columns, caller: Caller) -> Markup:
+        shown = [(name, heading, spec) for name, heading, spec in columns if name in table]
+        cells = [[number(v, spec) for v in table[name].iloc[:MOST_ROWS]] for name, _, spec in shown]
+        headings = [(heading, bool(spec)) for _, heading, spec in shown]
+        rows = list(zip(*cells, strict=True))
+        return _blocks().table(headings, rows, len(table), self.whose, caller())
+
+
+def _blocks() -> Any:
+    return templates().get_template("blocks.html").module

@@ -1,0 +1,50 @@
+"""The templates' environment, and how they write numbers and lists."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from analysis.behaviour.inference import p_value
+from analysis.reading.account import counted
+
+
+def number(value: Any, spec: str = "g") -> str:
+    """With a true minus sign, and none before a value that rounds to zero. `p` is a p value."""
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, str) or not spec:
+        return f"{value:g}" if isinstance(value, float) else str(value)
+    if spec == "p":
+        return "< 0.001" if value < 0.001 else f"{value:.3f}"
+    text = format(int(value) if spec.endswith("d") else value, spec)
+    if not any(digit in text for digit in "123456789i"):
+        text = text.lstrip("-+")
+    return text.replace("-", "−")
+
+
+def listing(items: Iterable[Any], most: int = 12) -> str:
+    names = [str(item) for item in items]
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("analysis.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": number,
+        "listing": listing,
+        "p_value": p_value,
+        "counted": lambda count, noun: counted(int(count), noun),
+    }
+    return environment

@@ -1,0 +1,1 @@
+"""Sections on who was counted, and what they did."""

@@ -1,0 +1,61 @@
+"""Accuracy and RT by difficulty, split by the design's factors and by `--by`."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.behaviour.summaries import answers_of, by_coherence, cells_of, summarise
+from analysis.report.chapter import Chapter
+from analysis.report.figures import behaviour as figures
+from analysis.report.section import Result, Section
+from analysis.trials.timeline import Timeline
+
+MOST_SCHEDULE_TRIALS = 500
+
+
+class Schedule(NamedTuple):
+    """The longest session, or its start."""
+
+    participant: str
+    n_trials: int
+    line: Timeline
+
+
+def compute(chapter: Chapter) -> Result:
+    line = chapter.line.on_levels()
+    table, answers = by_coherence(line, chapter.by), answers_of(line)
+    cells = cells_of(line, chapter.by)
+    own_levels = line is not chapter.line
+    if own_levels and "level" not in table:
+        levels = pd.Series(line.own_level.astype(int)).groupby(line.coherence).first()
+        table.insert(0, "level", table["coherence"].map(levels))
+
+    drawings = {"by_coherence": partial(figures.by_difficulty, line, cells)}
+    if schedule := _schedule(chapter.line):
+        drawings["design"] = partial(figures.schedule, schedule.line)
+    facts = {
+        "line": line,
+        "own_levels": own_levels,
+        "n_off_levels": len(chapter.line) - len(line),
+        "overall": summarise(answers, [np.zeros(len(line))]).iloc[0],
+        "by_level": by_coherence(line).dropna(subset="mean_rt_s"),
+        "by_column": {name: summarise(answers, [values]) for name, values in cells.items()},
+        "banded": line.band.max() < line.level.max(),
+        "n_cells": len(set(zip(*cells.values(), strict=True))),
+        "most_lines": figures.MOST_LINES,
+        "schedule": schedule,
+    }
+    return Result(facts, {"by_coherence": table}, drawings)
+
+
+def _schedule(line: Timeline) -> Schedule | None:
+    if not line.ordered or len(line.levels) < 2:
+        return None
+    rows = line.session == np.bincount(line.session).argmax()
+    shown = line.of_rows(rows & (np.cumsum(rows) <= MOST_SCHEDULE_TRIALS))
+    return Schedule(shown.names[0], int(rows.sum()), shown)
+
+
+SECTION = Section("data/behaviour", "Accuracy and response time", "behaviour", compute)

@@ -1,0 +1,23 @@
+"""Experiment 2's boosts."""
+
+from functools import partial
+
+from analysis.effort.boosts import boost_tests, boosts_table
+from analysis.report.chapter import Chapter
+from analysis.report.figures import ramps as figures
+from analysis.report.section import Result, Section
+
+
+def compute(chapter: Chapter) -> Result | None:
+    if not chapter.all_trials.reindex(columns=["boosted", "boosts_held"]).any(axis=None):
+        return None
+    line = chapter.line.on_levels()
+    table, tests = boosts_table(line), boost_tests(line)
+    return Result(
+        facts={"hardest": tests.iloc[0]},
+        tables={"boosts": table, "boost_tests": tests},
+        figures={"boosts": partial(figures.boosts, table)},
+    )
+
+
+SECTION = Section("effort/boosts", "Use of boosts", "behaviour", compute)

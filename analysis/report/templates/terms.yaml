@@ -1,0 +1,20 @@
+# Each is explained once, under the first part of the page that uses it.
+coherence: the share of the dots that carry the signal. The lower it is, the harder the trial.
+RT: response time, from the first frame of the dots to the key press.
+bound: >-
+  how much evidence a person gathers before answering, also called the threshold. A higher bound
+  is more cautious: slower, and more often right.
+drift: how fast evidence for an answer builds up.
+non-decision time: the part of a response time that goes on seeing and on pressing the key.
+lapse: a trial on which the answer and its time are random.
+γ: >-
+  how strongly the threshold follows earlier response times. In our models, at γ = 0.1 a response
+  that is one SD slower than usual raises the next bound by about 10%.
+σ: the true noise in each of the paper's observer's samples.
+σ̂: the noise that this observer believes its samples to have.
+λ: how sure this observer must be before it answers, as a probability.
+BIC: a model's misfit, with a charge for each parameter. Lower is better.
+AIC: the same as BIC, with a smaller charge.
+elpd: how well a model predicts each trial from all the others. Higher is better.
+R-hat: whether the sampler's chains agree. It should be under 1.01.
+ESS: the number of independent draws that the sampler's draws are worth.
