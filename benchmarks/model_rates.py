@@ -159,7 +159,7 @@ def measure(row: Row, studies: int, seed: int = 0) -> tuple[pd.DataFrame, float]
     rng, tables, misfits = np.random.default_rng(seed), [], 0
     for study in range(studies):
         fits = fit_each(simulate(row, rng), [row.model])
-        tables.append(effects_table(fits).query("kind != 'level' and term != 'coherence'"))
+        tables.append(effects_table(fits).query("kind != 'level'"))
         misfits += check_table(fits, study)["misfit"].any()
     effects = pd.concat(tables)
     name = effects["parameter"] + ":" + effects["term"]

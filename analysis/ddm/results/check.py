@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from analysis.common.progress import track
 from analysis.ddm.fitting.fits import Fit
 from analysis.ddm.fitting.replicas import hits, outcome_names, replicate, scored_trials
 from analysis.ddm.results.cells import cell_name, level_columns
@@ -48,7 +49,7 @@ _MIN_TRIALS = np.array(
 
 def check_table(fits: Sequence[Fit], seed: int = 0, by: Sequence[str] = ()) -> pd.DataFrame:
     """A row for each model, cell and statistic. `by` names more columns that divide the cells."""
-    tables = [_checked(fit, check_cells(fit, fits, by), seed) for fit in fits]
+    tables = [_checked(fit, check_cells(fit, fits, by), seed) for fit in track(fits, "Checking")]
     return pd.concat(tables, ignore_index=True)
 
 

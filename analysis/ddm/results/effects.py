@@ -30,7 +30,7 @@ class Effect:
     pieces: Column | None
     """The term's variables; None for a covariate that no formula gave."""
     kind: Kind
-    """A `level` is a value of the parameter, and not a difference."""
+    """A `level` is a value of the parameter, or the drift per coherence, and not a difference."""
     estimate: Estimate
     """The mean of the participants' estimates. Its interval and test allow for `bias`."""
     bias: float
@@ -52,7 +52,7 @@ def effects_of(fit: Fit) -> list[Effect]:
         means, tests = (_means(fit, index, values) for values in (fit.known, fit.unbiased))
         for term, mean, test in zip(terms, means, tests, strict=True):
             pieces = None if covariate is None else (*covariate.within, *covariate.between[term])
-            kind = _kind(fit, pieces)
+            kind = _kind(fit, coefficient, pieces)
             effects.append(
                 Effect(
                     coefficient=coefficient,
@@ -84,11 +84,13 @@ def _around(mean: Estimate, test: Estimate) -> Estimate:
     return test._replace(value=mean.value, low=float(low), high=float(high))
 
 
-def _kind(fit: Fit, pieces: Column | None) -> Kind:
+def _kind(fit: Fit, coefficient: Coefficient, pieces: Column | None) -> Kind:
     if pieces is None or any(piece.predictor.variable.previous for piece in pieces):
         return "history"
     compared = [piece.predictor for piece in pieces if not piece.is_indicator]
-    if not compared:
+    difficulty = [fit.problem.line.difficulty.column]
+    is_gain = coefficient.parameter is DRIFT and [p.variable.text for p in compared] == difficulty
+    if not compared or (is_gain and compared[0].levels is None):
         return "level"
     return "between" if fit.problem.design.group_predictors & set(compared) else "within"
 

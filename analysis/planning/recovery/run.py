@@ -100,6 +100,4 @@ def _fits_to_compare(line: Timeline, models: list[Model]) -> list[Fit]:
 
 
 def _has_effects(found: Fit) -> bool:
-    """Beyond the difficulty's effect on the drift."""
-    difficulty = found.problem.line.difficulty.column
-    return any(e.kind != "level" and e.term != difficulty for e in effects_of(found))
+    return any(effect.kind != "level" for effect in effects_of(found))

@@ -1,64 +1,78 @@
-"""Figures of models and their parameters."""
+"""Figures of each participant's fits."""
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from analysis.report.figures.styles import label, model_styles
-from rdm_task.common.plots import new_figure
+from rdm_task.common.plots import GREY, new_figure
 
-MOST_PANELS, MOST_TRIALS = 4, 200
+MOST_ESTIMATES, PANELS_IN_A_ROW = 12, 4
+MOST_PARTICIPANTS, MOST_TRIALS = 3, 2000
 
 
 def estimates(table: pd.DataFrame, names: list[str]) -> Figure:
-    rows = -(-len(names) // 4)
-    figure, styles = new_figure(height_in=2.3 * rows), model_styles(table["model"])
-    for index, name in enumerate(names):
-        axes = figure.add_subplot(rows, min(len(names), 4), index + 1)
+    """A panel for each coefficient, and in it a strip of participants for each model."""
+    n_rows, styles = -(-len(names) // PANELS_IN_A_ROW), model_styles(table["model"])
+    figure = new_figure(height_in=0.4 + 1.8 * n_rows)
+    for index, name in enumerate(names, 1):
+        axes = figure.add_subplot(n_rows, min(len(names), PANELS_IN_A_ROW), index)
         for place, (model, style) in enumerate(styles.items()):
-            if len(values := table.loc[table["model"] == model, name].dropna()):
-                spread = np.linspace(-0.22, 0.22, len(values) + 2)[1:-1]
-                axes.plot(place + spread, values, ".", color=style["color"], alpha=0.6)
-                axes.hlines(values.median(), place - 0.35, place + 0.35, "k", lw=1.2)
-        axes.set_xticks(range(len(styles)), list(styles), rotation=30, ha="right")
-        axes.set(title=label(name), xlim=(-0.6, len(styles) - 0.4))
+            values = table.loc[table["model"] == model, name].dropna().to_numpy()
+            _strip(axes, place, values, style)
+        axes.set_title(label(name).replace(": ", ":\n", 1), fontsize=8)
+        axes.set(xticks=[], xlim=(-0.6, len(styles) - 0.4))
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+    if len(styles) > 1:
+        handles = [axes.plot([], [], "o", color=style["color"])[0] for style in styles.values()]
+        figure.legend(handles, list(styles), loc="outside lower center", ncols=4)
     return figure
 
 
-def predictions(table: pd.DataFrame) -> Figure:
-    figure, styles = new_figure(height_in=2.8), model_styles(table["model"])
-    accuracy, *times = figure.subplots(1, 3)
-    times[1].sharey(times[0])
-    quantiles = [name for name in table if name.startswith("rt_q")]
-    observed = table[(table["source"] == "observed") & (table["model"] == table["model"].iloc[0])]
-    predicted = table[table["source"] == "predicted"].groupby("model", sort=False)
-    points = {"color": "k", "linestyle": "", "marker": "o", "markersize": 3}
-    for name, rows in [*predicted, ("observed", observed)]:
-        style, (errors, correct) = styles.get(name, points), (rows.iloc[::2], rows.iloc[1::2])
-        accuracy.plot(correct["coherence"], correct["share"], label=name, **style)
-        for axes, outcome in zip(times, (correct, errors), strict=True):
-            axes.plot(outcome["coherence"], outcome[quantiles], **style)
-    for axes, title in zip(
-        figure.axes, ("Accuracy", "Correct RT (s)", "Error RT (s)"), strict=True
-    ):
-        axes.set(xlabel="Coherence", ylabel=title)
-    figure.legend(loc="outside lower center", ncols=6)
+def comparison(bic: pd.DataFrame) -> Figure:
+    """From a column of BICs for each model: each participant's, less that of the best in sum."""
+    best, styles = bic.sum().idxmin(), model_styles(pd.Series(bic.columns))
+    others = [name for name in bic if name != best]
+    figure = new_figure(width_in=min(7, 2.5 + len(others)), height_in=2.2)
+    axes = figure.subplots()
+    axes.axhline(0, color=GREY, linewidth=0.7)
+    for place, name in enumerate(others):
+        _strip(axes, place, (bic[name] - bic[best]).to_numpy(), styles[name])
+    crowded = len(others) > 4 or max(map(len, others)) > 14
+    slant = {"rotation": 30, "ha": "right"} if crowded else {}
+    axes.set_xticks(range(len(others)), others, **slant)  # type: ignore[arg-type]
+    axes.set(ylabel=f"BIC less that of\n{best}", xlim=(-0.6, len(others) - 0.4))
+    axes.yaxis.set_major_locator(MaxNLocator(4))
     return figure
+
+
+def _strip(axes: Axes, place: int, values: np.ndarray, style: dict) -> None:
+    """A point for each participant, and a bar at the median."""
+    if len(values):
+        spread = np.linspace(-0.25, 0.25, len(values) + 2)[1:-1]
+        axes.plot(place + spread, values, ".", color=style["color"], alpha=0.6)
+        axes.plot([place - 0.35, place + 0.35], [np.median(values)] * 2, "k", linewidth=1.2)
 
 
 def thresholds(table: pd.DataFrame) -> Figure:
-    people, styles = table["participant"].unique()[:MOST_PANELS], model_styles(table["model"])
-    figure = new_figure(height_in=0.7 + 0.85 * len(people))
-    for axes, who in zip(
-        figure.subplots(len(people), squeeze=False, sharex=True)[:, 0], people, strict=True
-    ):
-        for model, rows in table[table["participant"] == who].groupby("model", sort=False):
+    people = table["participant"].unique()[:MOST_PARTICIPANTS]
+    styles = model_styles(table["model"])
+    figure = new_figure(height_in=0.8 + 0.85 * len(people))
+    grid = figure.subplots(len(people), squeeze=False).ravel()
+    shown = table[table["participant"].isin(people)]
+    longest = min(shown.groupby(["participant", "model"]).size().max(), MOST_TRIALS)
+    for axes, who in zip(grid, people, strict=True):
+        for model, rows in shown[shown["participant"] == who].groupby("model", sort=False):
             bounds = rows["bound"].to_numpy()[:MOST_TRIALS]
-            axes.plot(
-                np.arange(len(bounds)) + 1, bounds, label=model, **styles[model] | {"lw": 0.7}
-            )
-        axes.set_ylabel("Bound")
-        axes.set_title(who[:60], loc="left", pad=2)
-    axes.set_xlabel("Answered trial")
+            style = styles[model] | {"lw": 0.7}
+            axes.plot(np.arange(len(bounds)) + 1, bounds, label=model, **style)
+        axes.set(ylabel="Bound", xlim=(0, longest + 1))
+        axes.set_title(who[:60], loc="left", pad=2, y=1)
+        axes.yaxis.set_major_locator(MaxNLocator(2))
+        if axes is not grid[-1]:
+            axes.set_xticks([])
+    axes.set_xlabel("Fitted trial")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
     return figure

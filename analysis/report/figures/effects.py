@@ -1,0 +1,80 @@
+"""Figures of effects and of cells."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from analysis.ddm.results.cells import Cell
+from analysis.report.figures.styles import label
+from rdm_task.common.plots import BLUE, GREY, new_figure
+
+_UNITS = {
+    "drift": "Change in the drift",
+    "bound": "Change in the bound (%)",
+    "non_decision_s": "Change in the non-decision time (ms)",
+    "start": "Change in the start",
+}
+
+
+def in_shown_units(parameter: str, change: np.ndarray) -> np.ndarray:
+    """Per cent for the bound, and milliseconds for the non-decision time."""
+    if parameter == "bound":
+        return 100 * np.expm1(np.minimum(change, 50))
+    return 1000 * change if parameter == "non_decision_s" else change
+
+
+def effects(table: pd.DataFrame) -> Figure:
+    """A panel for each parameter, and a line for each of its effects."""
+    panels = list(table.groupby("parameter", sort=False))
+    heights_in = [0.65 + 0.26 * len(rows) for _, rows in panels]
+    figure = new_figure(height_in=sum(heights_in) + 0.2)
+    ratios = [len(rows) + 0.5 for _, rows in panels]
+    grid = figure.subplots(len(panels), squeeze=False, height_ratios=ratios)
+    for axes, (parameter, rows) in zip(grid.ravel(), panels, strict=True):
+        estimate, low, high = (
+            in_shown_units(str(parameter), rows[column].to_numpy())
+            for column in ("estimate", "ci_low", "ci_high")
+        )
+        places = np.arange(len(rows))
+        axes.axvline(0, color=GREY, linewidth=0.7)
+        axes.hlines(places, low, high, BLUE, linewidth=1.4)
+        axes.plot(estimate, places, "o", color=BLUE)
+        axes.set_yticks(places, [_shortened(name, 60) for name in rows["term"]])
+        axes.set(xlabel=_UNITS[str(parameter)], ylim=(len(rows) - 0.4, -0.6))
+    return figure
+
+
+def cells(by_parameter: dict[str, Sequence[Cell]]) -> Figure:
+    """A panel for each parameter: every participant's values, and each cell's mean and interval."""
+    counts = [len(own) for own in by_parameter.values()]
+    stacked = sum(counts) > 9
+    figure = new_figure(
+        width_in=7 if stacked else min(7, 1.6 * len(counts) + 0.9 * sum(counts)),
+        height_in=2.4 * len(counts) if stacked else 2.6,
+    )
+    if stacked:
+        grid = figure.subplots(len(counts), squeeze=False)
+    else:
+        grid = figure.subplots(1, len(counts), squeeze=False, width_ratios=counts)
+    for axes, (parameter, own) in zip(grid.ravel(), by_parameter.items(), strict=True):
+        places, people = np.arange(len(own)), np.array([cell.own_values for cell in own])
+        # One path, broken between participants, is drawn far sooner than a line for each.
+        broken = np.vstack([people, np.full(people.shape[1], np.nan)])
+        across = np.tile([*places, np.nan], people.shape[1])
+        axes.plot(across, broken.T.ravel(), ".-", color=GREY, alpha=0.35, lw=0.5, markersize=2.5)
+        value, low, high = np.array([cell.estimate[:3] for cell in own]).T
+        axes.vlines(places, low, high, BLUE, linewidth=1.8, zorder=3)
+        axes.plot(places, value, "o", color=BLUE, zorder=4)
+        names = ["\n".join(_shortened(n, 14) for n in cell.levels.values()) for cell in own]
+        axes.set_xticks(places, names, rotation=90 if len(own) > 12 else 0)
+        axes.set(xlabel=_shortened(" × ".join(own[0].levels), 50), ylabel=label(parameter))
+        axes.set_xlim(-0.5, len(own) - 0.5)
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+    return figure
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -1,0 +1,73 @@
+"""What the formulas' terms do to the parameters."""
+
+from functools import partial
+
+import pandas as pd
+
+from analysis.ddm.fitting.fits import Fit
+from analysis.ddm.results.cells import cells_of, cells_table
+from analysis.ddm.results.claims import Claim, claims_of
+from analysis.report.chapter import Chapter
+from analysis.report.figures import effects as figures
+from analysis.report.section import Result, Section
+from analysis.report.sections.models.fit_check import checks, leading_fit
+from analysis.report.sections.models.fits import any_fits
+
+MOST_IN_ANSWER = 2
+MOST_DRAWN = 30
+
+
+def compute(chapter: Chapter) -> Result | None:
+    fits = [fit for fit in any_fits(chapter) if fit.problem.model.columns]
+    if not fits:
+        return None
+    claims = {fit.name: claims_of(fit) for fit in fits}
+    leading = chapter.once(leading_fit) if any(claims.values()) else fits[0]
+    own = claims.pop(leading.name)
+    clearest = sorted(own, key=lambda claim: claim.effect.estimate.p)[:MOST_IN_ANSWER]
+
+    drawn = {}
+    if own:
+        drawn["effects"] = partial(figures.effects, _rows(own[:MOST_DRAWN]))
+    cells = {p.name: cells_of(leading, p) for p in leading.problem.design.formulas}
+    if varying := {name: each for name, each in cells.items() if 1 < len(each) <= MOST_DRAWN}:
+        drawn["cells"] = partial(figures.cells, varying)
+    facts = {
+        "leading": leading.name,
+        "n_participants": len(leading.problem.names),
+        "claims": own,
+        "first": [claim for claim in own if claim in clearest],
+        "others": {name: each for name, each in claims.items() if each},
+        "misfits": chapter.once(checks).misfits,
+        "cells": cells_table([leading]),
+        "variables": _variables(fits),
+        "drawn": list(drawn),
+        "most_drawn": MOST_DRAWN,
+        "in_shown_units": figures.in_shown_units,
+    }
+    return Result(facts=facts, figures=drawn)
+
+
+def _rows(claims: list[Claim]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"parameter": claim.parameter, "term": claim.effect.term}
+        | claim.effect.estimate.columns("estimate")
+        for claim in claims
+    )
+
+
+def _variables(fits: list[Fit]) -> list[dict[str, object]]:
+    """How each of the formulas' variables was taken."""
+    found = {
+        variable.text: {
+            "name": variable.text,
+            "levels": predictor.level_names,
+            "is_between": predictor in fit.problem.design.group_predictors,
+        }
+        for fit in fits
+        for variable, predictor in fit.problem.design.predictors.items()
+    }
+    return list(found.values())
+
+
+SECTION = Section("models/effects", "Effects on the model's parameters", "fits", compute)
