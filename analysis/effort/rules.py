@@ -10,7 +10,6 @@ from collections.abc import Callable
 import numpy as np
 
 Rule = Callable[..., np.ndarray]
-STATE_ROWS = 8
 
 
 def hierarchical(z: np.ndarray, state: np.ndarray) -> np.ndarray:
