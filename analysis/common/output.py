@@ -5,7 +5,7 @@ import io
 import json
 import re
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from itertools import chain, count, filterfalse
 from pathlib import Path
@@ -18,6 +18,9 @@ from rdm_task.common.errors import UserError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Content = bytes | Callable[[Path], object]
+"""A file's bytes or, for a large one, a function that writes it at a path."""
 
 _FORMULA = re.compile(r"[=+@\t\r]|-(?![\d.]+$)")
 
@@ -71,46 +74,66 @@ def free_name(path: Path, content: bytes) -> Path:
 
 
 def write_results(
-    folder: Path, kind: str, files: Mapping[str, bytes], inputs: Collection[Path] = ()
+    folder: Path, kind: str, files: Mapping[str, Content], inputs: Collection[Path] = ()
 ) -> None:
     """Replace the last results of this kind: all of them or, if anything fails, none.
 
     A file that we did not write as it is gets another name. None of the `inputs` is touched.
     """
-    record = folder / f".{kind}-files.json"
-    ours = _recorded(record)
+    record = f".{kind}-files.json"
+    ours = _recorded(folder / record)
     present = {name for name in {*ours, *files} if _is_file_within(folder / name, folder)}
     _refuse_if_in_the_way(folder, files, present, inputs)
-    digests = {name: _digest(content) for name, content in files.items()}
-    new_folders = _missing_folders(folder / name for name in [record.name, *files])
-    kept = {}
+    drafts = {name: _draft_path(folder / name) for name in [*files, record]}
+    new_folders = _missing_folders(drafts.values())
     try:
         prepare_folder(folder)
         for new_folder in new_folders:
             new_folder.mkdir(exist_ok=True)
+        digests = {name: _drafted(drafts[name], content) for name, content in files.items()}
+        drafts[record].write_text(json.dumps(digests))
+        kept = {
+            folder / name: aside_path(folder / name, "kept")
+            for name in sorted(present)
+            if sha256_of(folder / name) not in (ours.get(name), digests.get(name))
+        }
         with Changes() as changes:
-            unchanged = set()
-            for name in sorted(present):
-                path, digest = folder / name, _digest((folder / name).read_bytes())
-                if digest == digests.get(name):
-                    unchanged.add(name)
-                elif digest != ours.get(name):
-                    kept[path] = aside_path(path, "kept")
+            for path in filter(Path.exists, (folder / name for name in sorted({*present, record}))):
+                if path in kept:
                     changes.move(path, kept[path])
-                elif name not in files:
+                else:
                     changes.remove(path)
-            for name in (name for name in files if name not in unchanged):
-                changes.write(folder / name, files[name])
-            changes.write(record, json.dumps(digests).encode())
+            for name, draft in drafts.items():
+                changes.move(draft, folder / name)
     except BaseException:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
         _remove_if_empty(new_folders)
         raise
     # A folder that is left empty may bear the ID of someone who has withdrawn.
     _remove_if_empty({folder / up for name in present for up in Path(name).parents[:-1]})
     for path, aside in kept.items():
-        print(
-            f"{path} was not as this program wrote it. It is kept as {aside.name}.", file=sys.stderr
-        )
+        print(f"{path} was not as we wrote it, and is kept as {aside.name}.", file=sys.stderr)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _draft_path(path: Path) -> Path:
+    """Hidden, and with the same ending, by which a library may choose its format."""
+    return path.with_name(f".draft-{path.name}")
+
+
+def _drafted(draft: Path, content: Content) -> str:
+    """Returns its digest."""
+    if callable(content):
+        content(draft)
+    else:
+        draft.write_bytes(content)
+    return sha256_of(draft)
 
 
 def _recorded(record: Path) -> dict[str, str]:
@@ -146,7 +169,3 @@ def _remove_if_empty(folders: Iterable[Path]) -> None:
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             folder.rmdir()
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.common.output import sha256_of
 from analysis.reading.account import Account, counted
 from analysis.reading.conditions import ConditionData, conditions_of
-from analysis.reading.files import Found, read_files, sha256_of
+from analysis.reading.files import Found, read_files
 from analysis.reading.merging.assemble import assemble
 from analysis.reading.merging.designs import name_conditions
 from analysis.reading.merging.foreign import foreign_parts

@@ -1,6 +1,5 @@
 """Find and open the files that hold trials, and those that say something about sessions."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -78,11 +77,6 @@ def _is_sidecar(path: Path) -> bool:
         return False
     is_beside_a_session = SessionName.of(path) and path.with_suffix(".csv").exists()
     return bool(re.search(rb'"format_version"\s*:\s*\d', top) or is_beside_a_session)
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def find_files(paths: Iterable[Path]) -> dict[Path, bool]:
