@@ -36,7 +36,7 @@ def reading_order(chapter: Chapter) -> list[str]:
 
 def answering_order(chapter: Chapter) -> list[str]:
     """The sections whose answer may open the report, the most fitting first."""
-    others = ["models/effects", "data/ratings", "data/behaviour"]
+    others = ["models/effects", "data/ratings", "models/comparison", "data/behaviour"]
     if chapter.asks_about_effort:
         return ["effort/adaptation", *others]
     return [*others, "effort/adaptation"]
