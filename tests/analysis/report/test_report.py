@@ -1,19 +1,19 @@
+"""The report as a whole: what it writes, what it opens with, and what it refuses."""
+
 import hashlib
 import os
 import re
 import subprocess
 import sys
 
-import arviz
-import pandas as pd
 import pytest
 
 from analysis import simulate_sessions
 from analysis.cli import main
-from rdm_task.data.archive import annotate
-from tests.support.browser import in_browser
+from analysis.report.page.wording import number
 from tests.support.by_hand import check_session
 from tests.support.desktop import rows_of
+from tests.support.reports import read_report
 from tests.support.scripted import new_log, play
 
 PROMISED = {
@@ -24,184 +24,142 @@ PROMISED = {
     "paper_comparison": "block model n_parameters aic bic",
     "fits": "participant model n_trials drift_per_coherence bound non_decision_s gamma "
     "log_likelihood",
+    "comparison": "model bic elpd",
+    "fit_check": "model observed predicted misfit",
     "adaptation": "model gamma ci_low ci_high p p_corrected",
+    "attribution": "cause parameter estimate ci_low ci_high p",
     "posterior": "model parameter mean sd ess_bulk r_hat",
 }
+WITHOUT_PSYCHOPY = """
+import sys
+sys.modules.update(psychopy=None, pyglet=None)
+from analysis.cli import main
+main()
+"""
 
 
-@pytest.fixture
-def report(tmp_path, command):
-    """Report on tmp_path/data. Return the page's text, and the tables."""
-
-    def reporting(*flags):
-        status, said = command(main, "report", tmp_path / "data", "--out", tmp_path / "out", *flags)
-        assert status == 0, said
-        return read_report(tmp_path / "out")
-
-    (tmp_path / "data").mkdir()
-    return reporting
-
-
-def read_report(folder):
-    tables = {
-        path.stem: pd.read_csv(path, dtype={"participant": str})
-        for path in folder.glob("tables/*.csv")
-    }
-    return " ".join((folder / "report.html").read_text(encoding="utf-8").split()), tables
-
-
-def test_simulate_then_report_recovers_gamma_with_no_display_and_no_psychopy(tmp_path):
-    guarded = (
-        "import sys; sys.modules.update(psychopy=None, pyglet=None); from analysis.cli "
-        "import main; main()"
-    )
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    """The paper's experiment 2, simulated and reported on with no display and no PsychoPy."""
+    folder = tmp_path_factory.mktemp("study")
     environment = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
-    data, out = tmp_path / "data", tmp_path / "out"
     for arguments in (
-        ["simulate", "experiment2", "--participants", "34", "--gamma", "0.1", "--out", data],
-        ["report", data, "--out", out],
+        "simulate experiment2 --participants 34 --gamma 0.1 --tidy --out data",
+        "report data --out out",
     ):
-        result = subprocess.run(
-            [sys.executable, "-c", guarded, *arguments],
-            env=environment,
-            capture_output=True,
-            text=True,
-        )
-        assert (result.returncode, result.stderr) == (
-            0,
-            "",
-        ) and "simulated" in result.stdout.lower()
-    check_session(rows_of(data / "sub-sim001_ses-1.csv"), "experiment2")
-    page, tables = read_report(out)
+        command = [sys.executable, "-c", WITHOUT_PSYCHOPY, *arguments.split()]
+        result = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+        assert (result.returncode, result.stderr) == (0, b"")
+    return folder, read_report(folder / "out", result.stdout.decode())
+
+
+def test_the_default_report_on_a_simulated_study(study):
+    folder, report = study
+    session = folder / "data" / "sub-sim001_ses-1.csv"
+    check_session(rows_of(session), "experiment2")
     for name, columns in PROMISED.items():
-        assert {"condition", *columns.split()} <= set(tables[name]) and tables[name][
-            "simulated"
-        ].all()
-    assert tables["fits"].query("model == 'hierarchical'")["gamma"].mean() == pytest.approx(
-        0.1, abs=0.02
-    )
-    assert tables["adaptation"]["ci_low"][0] < 0.1 < tables["adaptation"]["ci_high"][0]
-    draws = arviz.from_netcdf(out / "posterior" / "hierarchical.nc")
-    assert float(draws.posterior["gamma"].mean()) == pytest.approx(0.1, abs=0.02)
-    assert (
-        "Simulated data." in page
-        and hashlib.sha256((data / "sub-sim001_ses-1.csv").read_bytes()).hexdigest() in page
-    )
-    assert (
-        page.index("Our conclusion")
-        < page.index("Replication of")
-        < page.index("Methods and sources")
-    )
-    assert not re.search(r'(src|href)="(?!data:|#)', page) and not re.search(
-        r"\bnan\b", re.sub(r'src="[^"]*"', "", page)
-    )
+        assert {"condition", *columns.split()} <= set(report.tables[name]), name
+        assert report.tables[name]["simulated"].all()
+    fits, adaptation = report.tables["fits"], report.tables["adaptation"]
+    assert fits.query("model == 'hierarchical'")["gamma"].mean() == pytest.approx(0.1, abs=0.02)
+    assert adaptation["ci_low"][0] < 0.1 < adaptation["ci_high"][0]
+    assert report.tables["posterior"]["ess_bulk"].min() >= 1000
+    assert report.tables["files"]["sha256"][0] == hashlib.sha256(session.read_bytes()).hexdigest()
 
-    # In a real browser, every figure decodes.
-    probe = "<script>onload=()=>document.title="
-    probe += "[...document.images].filter(image => image.naturalWidth).length</script>"
-    (tmp_path / "probe.html").write_text(page + probe, encoding="utf-8")
-    figures = len(list(out.glob("figures/*.pdf")))
-    assert figures == 9 and f"<title>{figures}</title>" in in_browser(
-        tmp_path / "probe.html", tmp_path, "--dump-dom"
-    )
+    assert "simulated" in report.said
+    assert "Simulated data" in report.first_screen
+    assert "participants included" in report.first_screen
+    assert re.search("threshold|bound", report.answer)
+    assert not re.search(r'(src|href)="(?!data:|#)', report.html)
+    assert not re.search(r"\bnan\b|[−-]0\.0+\b(?!\d)", report.text)
+    for term in ("γ", "σ", "σ̂", "λ", "BIC"):
+        first_use = report.html.index(term, report.html.index("<main>"))
+        assert first_use <= report.html.index(f"<dt>{term}</dt>") + len("<dt>")
+        assert report.html.index(f"<dt>{term}</dt>") < report.html.index("</section>", first_use)
+
+    for figure in (folder / "out" / "figures").glob("*.svg"):
+        assert "experiment2 · Simulated data" in figure.read_text(encoding="utf-8")
 
 
-def test_one_participant_gets_what_one_can_support(tmp_path, report):
-    simulate_sessions("experiment1", 1, tmp_path / "data")
-    page, tables = report("--min-accuracy", 0)
-    assert {"fits", "paper_comparison", "ramp_test"} <= set(tables) and not {
-        "adaptation",
-        "posterior",
-    } & set(tables)
-    assert "The test is across participants" in page and "too few errors" in page
-    assert "paired t-tests" in page and "γ was tested" not in page
+@pytest.mark.parametrize(
+    ("design", "words"),
+    [
+        ("speed-accuracy", "emphasis"),
+        ("prior-cue", "cue"),
+        ("confidence", "Ratings of confidence"),
+        ("fixed-duration", "stimulus_s"),
+    ],
+)
+def test_the_report_opens_with_the_designs_own_question(data, report_on, design, words):
+    simulate_sessions(design, 8, data)
+    report = report_on(data, "--only", "behaviour,fits,adaptation")
+    assert words in report.answer
+    assert "ramp" not in report.first_screen
+    assert "ramp_test" not in report.tables
 
 
-def test_a_study_in_which_everyone_is_excluded_says_so(tmp_path, report):
-    play(new_log(tmp_path / "data"), "ce" * 2 + "e" * 157)
-    page, tables = report()
-    assert (
-        set(tables) == {"participants", "timing"}
-        and "Every participant was excluded, so nothing was tested" in page
-    )
-    assert "0.0% correct at coherence 0.4, under 85%" in page
+def test_one_participant_is_promised_nothing_that_is_not_drawn(data, report_on):
+    simulate_sessions("experiment1", 1, data)
+    report = report_on(data, "--min-accuracy", 0)
+    assert {"fits", "paper_comparison", "ramp_test"} <= set(report.tables)
+    assert not {"adaptation", "posterior"} & set(report.tables)
+    assert "No result" in report.first_screen
+    for promise in ("paired t-tests", "with its 95% interval", "single participants", "Bought"):
+        assert promise not in report.text
 
 
-def test_conditions_stay_apart_and_irregular_sessions_are_named(tmp_path, report):
-    folder = tmp_path / "data"
-    play(new_log(folder, "experiment1", "early"), "c" * 20)
-    play(new_log(folder, "experiment2", "forced", override="no time"), "c" * 161)
-    play(gone := new_log(folder, "experiment2", "gone"), "c" * 161)
-    annotate(gone.path, withdrawn=True)
-    page, tables = report("--only", "behaviour")
-    assert tables["by_coherence"].groupby("condition")["n"].sum().to_dict() == {
-        "experiment1": 20,
-        "experiment2": 161,
-    }
-    assert tables["participants"].set_index("participant")["reason"]["gone"] == "withdrawn"
-    assert re.search(r"Unfinished[^<]*early \(session 1\)", page) and re.search(
-        r"fault in the rig[^<]*forced", page
-    )
-    assert "no time" in page and "No boost was spent" in page
+def test_a_study_in_which_everyone_is_excluded_says_so(data, report_on):
+    play(new_log(data), "ce" * 2 + "e" * 157)
+    report = report_on(data)
+    assert set(report.tables) == {"participants", "files", "timing"}
+    for place in (report.first_screen, report.said):
+        assert "Every participant was excluded, so nothing was tested" in place
+        assert "0.0% correct at coherence 0.4, under 85%" in place
 
 
-def test_markup_and_formulas_in_names_stay_text(tmp_path, report):
-    who, condition = "<script>document.title=1</script>$^$", "=cmd|../<b>x"
-    rows = "".join(
-        f"{who},{condition},{0.1 + n % 2 / 10},{int(n % 5 > 0)},{0.4 + n * 7 % 13 / 10}\n"
-        for n in range(40)
-    )
-    (tmp_path / "data" / "a.csv").write_text(
-        f"participant,condition,coherence,correct,rt_s\n{rows}z,other,0.1,1,1\n"
-    )
-    _, tables = report("--min-accuracy", 0, "--only", "behaviour,fits")
-    shown = in_browser(tmp_path / "out" / "report.html", tmp_path, "--dump-dom")
-    assert (
-        "&lt;script&gt;document.title" in shown
-        and "<script" not in shown
-        and "<b>" not in re.sub(r'alt="[^"]*"', "", shown)
-    )
-    assert tables["fits"]["condition"][0] == f"'{condition}"
-    assert {path.parent.name for path in tmp_path.rglob("*.svg")} == {"figures"}
-
-
-def test_a_second_report_is_the_same_clears_stale_tables_and_keeps_the_users_edits(
-    tmp_path, report
-):
-    simulate_sessions("experiment1", 4, tmp_path / "data")
+def test_a_second_report_is_the_same_clears_stale_tables_and_keeps_edits(tmp_path, data, report_on):
+    simulate_sessions("experiment1", 4, data)
     flags = ("--only", "fits,adaptation,posterior", "--model", "hierarchical", "--seed", 5)
-    assert report(*flags)[0] == report(*flags)[0]
+    assert report_on(data, *flags).html == report_on(data, *flags).html
     (tmp_path / "out" / "tables" / "fits.csv").write_text("my notes")
-    assert "posterior" not in report("--only", "behaviour")[1]
+    assert "posterior" not in report_on(data, "--only", "behaviour").tables
     assert (tmp_path / "out" / "tables" / "fits.csv.kept1").read_text() == "my notes"
+
+
+@pytest.mark.parametrize(
+    ("value", "spec", "expected"),
+    [(-0.0004, ".3f", "0.000"), (-0.25, ".1%", "−25.0%"), (0.0004, "p", "< 0.001")],
+)
+def test_a_number_has_a_sign_only_if_it_is_not_zero(value, spec, expected):
+    assert number(value, spec) == expected
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("report absent --out out", "no file or folder"),
-        ("report . --out out", "No trials were found"),
-        ("report . --out out --only fit", "no section 'fit'"),
-        ("report . --out out --min-accuracy 85", "0.85"),
-        ("report . --out out --model linear", "no model"),
-        ("report . --out out --lapse-rate 2", "lapse rate"),
-        ("report . --out out --column rt", "joined by '='"),
-        ("report . --out out --column speed=x", "not a role"),
-        ("report . --out out --rt-unit min", "not a choice"),
-        ("simulate experiment1 --participants 1 --out out --model simple --gamma 0.1", "has no γ"),
-        ("simulate experiment1 --participants 1 --out out --gamma nan", "γ must lie"),
-        ("power experiment1 --participants many", "not a list of numbers"),
-        ("power experiment1 --participants 2", "3 or more"),
+        ("absent", "no file or folder"),
+        ("empty", "No trials were found"),
+        ("data --only fit", "no section 'fit'"),
+        ("data --min-accuracy 85", "0.85"),
+        ("data --model linear", "no model"),
+        ("data --lapse-rate 2", "lapse rate"),
+        ("data --column rt", "joined by '='"),
+        ("data --column speed=x", "not a role"),
+        ("data --rt-unit min", "not a choice"),
+        ("data --smallest-gamma inf", "smallest γ"),
+        ("data --by colour", "no such column"),
+        ("data --only behaviour --bias", "would have no effect"),
+        ("data --only fits --threshold 0.8", "would have no effect"),
+        ("data --only adaptation --smallest-gamma 0.2", "cannot apply to this data"),
     ],
 )
-def test_a_mistake_gets_a_message_and_a_failing_status(
-    tmp_path, monkeypatch, command, arguments, message
+def test_a_mistake_gets_a_message_and_writes_no_report(
+    tmp_path, data, monkeypatch, command, arguments, message
 ):
     monkeypatch.chdir(tmp_path)
-    status, said = command(main, *arguments.split())
-    assert status == 1 and message in said
-
-
-def test_simulate_overwrites_nothing(tmp_path, command):
-    arguments = ("simulate", "pilot", "--participants", 1, "--out", tmp_path)
-    assert command(main, *arguments)[0] == 0 and "already exists" in command(main, *arguments)[1]
+    (tmp_path / "empty").mkdir()
+    play(new_log(data), "c" * 30)
+    status, said = command(main, "report", *arguments.split(), "--out", "out")
+    assert status == 1
+    assert message in said
+    assert not (tmp_path / "out" / "report.html").exists()
