@@ -21,7 +21,11 @@ scoring: {kind: none}
 keys: {left: f, right: j}
 
 criterion: 0   # haste makes errors, so accuracy excludes nobody
-model: {bound: emphasis}
+model:
+  bound: emphasis
+  # Without these, the spread of fast RTs hides part of the effect.
+  drift_variability: true
+  non_decision_variability: true
 
 text:
   instructions:

@@ -143,7 +143,8 @@ def page() -> str:
         *(f"| `{{{name}}}` | {meaning} |" for name, meaning in PLACEHOLDERS.items()),
         "\n## Columns that a design can add\n",
         "Each is in the data only if the design uses its feature. So are the factors, a trial "
-        "list's columns, a rating and its RT, and [durations that vary](design-recipes.md#timing).\n",
+        "list's columns, a rating and its RT, and "
+        "[durations that vary](design-recipes.md#timing).\n",
         "| column | meaning | empty when |",
         "|---|---|---|",
         *(f"| `{one.name}` | {one.meaning} | {one.missing or ''} |" for one in FEATURES.values()),

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from rdm_task.design.fields import OrNone, Section
 
@@ -77,8 +77,20 @@ def _form(value: Any) -> str:
     return "drawn" if isinstance(value, dict | Drawn) else "seconds"
 
 
+def _no_list(value: Any) -> Any:
+    if isinstance(value, list):
+        times = f"[{', '.join(map(str, value))}]"
+        raise ValueError(
+            f"a list does not say how to draw. Write {{uniform: {times}}} for a range, "
+            f"or {{choice: {times}}}."
+        )
+    return value
+
+
 Duration = Annotated[
-    Annotated[Seconds, Tag("seconds")] | Annotated[Drawn, Tag("drawn")], Discriminator(_form)
+    Annotated[Seconds, Tag("seconds")] | Annotated[Drawn, Tag("drawn")],
+    Discriminator(_form),
+    BeforeValidator(_no_list),
 ]
 
 

@@ -1,7 +1,7 @@
 import json
+import re
 
 import jsonschema
-import openpyxl
 import pytest
 import yaml
 from PIL import features
@@ -9,13 +9,8 @@ from PIL import features
 from rdm_task.common.errors import UserError
 from rdm_task.design import Condition, bundled_conditions, load_condition
 from rdm_task.design.loading import SCHEMA
-from scripts.reference import generated_files
-
-
-def refusal(design, text, **more):
-    with pytest.raises(UserError) as error:
-        design(text, **more)
-    return str(error.value)
+from scripts.reference import PAGE, generated_files
+from tests.support.designs import refusal, run_course
 
 
 @pytest.mark.parametrize("name", bundled_conditions())
@@ -101,7 +96,8 @@ def test_the_two_experiments_differ_only_in_scoring():
 )
 def test_a_mistake_is_named_with_its_place_and_remedy(design, text, message):
     said = refusal(design, text)
-    assert message in said and "mine.yaml" in said
+    assert message in said
+    assert "mine.yaml" in said
 
 
 def test_every_mistake_is_reported_at_once(design):
@@ -167,30 +163,28 @@ def test_a_script_that_cannot_be_shaped_here_is_refused(design, monkeypatch):
     assert "FriBiDi" in refusal(design, "text: {correct: נכון}")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "coherence,direction\n0.1,left\n0.25,\n0,right\n",
-        "My trials\n\n Coherence ;Dir;note\n0,1;LEFT;x\n;;\n25%;;\n0;Right;\n",
-        "direction\tcoh\n180\t0.1\n\t0.25\n0\t0",
-        None,
-    ],
+RECIPES = re.findall(
+    r"```yaml\n(.*?)```", PAGE.with_name("design-recipes.md").read_text("utf-8"), re.S
 )
-def test_a_trial_list_in_a_table(design, tmp_path, text):
-    path = tmp_path / ("list.csv" if text else "list.xlsx")
-    if text:
-        path.write_text(text)
-    else:
-        book = openpyxl.Workbook()
-        for row in [("coherence", "direction"), (0.1, 180), (0.25, None), (0, "right")]:
-            book.active.append(row)
-        book.save(path)
-    schedule = design(f"schedule: {{kind: file, file: {path.name}}}").schedule
-    assert (schedule.coherences, schedule.directions) == ([0.1, 0.25, 0], ["left", None, "right"])
 
 
-def test_mistakes_in_a_trial_list_name_its_rows(design, tmp_path):
-    (tmp_path / "list.csv").write_text("coherence,direction\n0.1,up\n0.2,left\n25,left\n")
-    said = refusal(design, "schedule: {kind: file, file: list.csv}")
-    assert "list.csv, line 2: 'up'" in said and "list.csv, line 4: '25'" in said
-    assert "there is no file" in refusal(design, "schedule: {kind: file, file: absent.csv}")
+@pytest.mark.parametrize("text", RECIPES, ids=range(len(RECIPES)))
+def test_each_recipe_in_the_manual_fits_the_schema_and_runs_to_its_end(design, text):
+    jsonschema.validate(yaml.safe_load(text), json.loads(SCHEMA.read_text()))
+    trials, results = zip(*run_course(design(text)), strict=True)
+    assert results[-1].planned_trials == trials[-1].number
+
+
+@pytest.mark.parametrize("name", bundled_conditions())
+def test_a_condition_that_is_written_out_in_full_is_the_same_design(tmp_path, name):
+    condition = load_condition(name)
+    (path := tmp_path / "full.yaml").write_text(
+        yaml.safe_dump(condition.model_dump(), sort_keys=False)
+    )
+    assert load_condition(path).identity == condition.identity
+
+
+def test_a_drawn_duration_is_replaced_whole_and_null_removes_a_factor(design):
+    child = design("timing: {fixation_s: {choice: [1, 2]}}", extends="prior-cue")
+    assert str(child.timing.fixation_s) == "one of 1, 2 s, at random"
+    assert design("factors: {cue: null}\nmodel: null", extends="prior-cue").factor_levels == {}

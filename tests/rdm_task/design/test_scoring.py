@@ -40,7 +40,7 @@ def test_a_bought_trial_uses_its_place_and_has_no_answer(tmp_path):
     bought = rows_of(log.path)[3]
     assert [bought[name] for name in ("coherence", "correct", "boosted")] == ["0.325", "1", "1"]
     assert bought["response"] == bought["rt_s"] == ""
-    assert [path.coherence for path in stage.trials] == [0.1, 0.175, 0.25, 0.4]
+    assert [trial.coherence for trial in stage.trials] == [0.1, 0.175, 0.25, 0.4]
 
 
 def test_each_scheme_takes_its_own_numbers(tmp_path, design):
@@ -51,3 +51,36 @@ def test_each_scheme_takes_its_own_numbers(tmp_path, design):
     assert column(log, "points") == [10, 30, 90]
     play(log := new_log(tmp_path, design("scoring: {kind: none}"), "009"), "ccc")
     assert column(log, "score") == [0, 0, 0]
+
+
+def test_each_outcome_has_its_points_and_a_score_can_fall_below_zero(tmp_path, design):
+    rules = "scoring: {kind: points, correct: 2, wrong: -5, missed: -1}\ntiming: {deadline_s: 2}"
+    play(log := new_log(tmp_path, design(rules)), "cetc")
+    assert column(log, "points") == [2, -5, -1, 2]
+    assert column(log, "score") == [2, -3, -4, -2]
+
+
+@pytest.mark.parametrize(
+    ("limit", "outcome", "points"),
+    [("too_slow_s: 0.4", "too_slow", -3), ("too_fast_s: 0.6", "too_fast", -3)],
+)
+def test_an_untimely_answer_is_kept_but_does_not_earn(tmp_path, design, limit, outcome, points):
+    rules = f"scoring: {{kind: points, {outcome}: {points}}}\ntiming: {{{limit}}}"
+    play(log := new_log(tmp_path, design(rules)), "c")
+    (row,) = rows_of(log.path)
+    assert (row["outcome"], row["points"]) == (outcome, str(points))
+    assert (row["correct"], row["rt_s"], row["timed_out"]) == ("1", "0.501", "0")
+
+
+def test_points_follow_the_level_and_the_side(tmp_path, design):
+    condition = design(
+        "scoring: {kind: points, correct: 5}\n"
+        "factors: {pays: {even: {}, left: {scoring: {correct_left: 8, correct_right: 2}}}}"
+    )
+    play(log := new_log(tmp_path, condition), "c" * 30)
+    assert {(row["pays"], row["direction"], row["points"]) for row in rows_of(log.path)} == {
+        ("even", "left", "5"),
+        ("even", "right", "5"),
+        ("left", "left", "8"),
+        ("left", "right", "2"),
+    }

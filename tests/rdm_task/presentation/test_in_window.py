@@ -40,7 +40,9 @@ def test_every_trial_is_logged_as_it_was_answered(desktop, experiment):
             desktop.tap(sent[-1])
         rows = rows_when(path, len(sent))
     said = desktop.leave(process)
-    assert process.returncode == 0 and "criterion" in said and str(path) in said
+    assert process.returncode == 0
+    assert "criterion" in said
+    assert str(path) in said
     assert [row["response"] for row in rows] == sent
     assert (sent.count("") >= 4) == (experiment == "experiment2")
     check_session(rows, experiment)
@@ -72,7 +74,9 @@ def test_keys_that_must_not_answer(desktop):
     assert desktop.dots_shown()
     desktop.tap("right")
     desktop.tap("left")
-    assert (row := rows_when(path, 2)[1])["response"] == "right" and float(row["rt_s"]) > 1.2
+    row = rows_when(path, 2)[1]
+    assert row["response"] == "right"
+    assert float(row["rt_s"]) > 1.2
 
     desktop.start_trial()
     other = desktop.root.create_window(900, 600, 50, 50, 0, X.CopyFromParent)
@@ -81,7 +85,8 @@ def test_keys_that_must_not_answer(desktop):
     for key in ["left", "space", "space", "left"] * 3:
         desktop.tap(key)
         time.sleep(0.03)
-    assert not desktop.dots_shown() and len(rows_of(path)) == 2
+    assert not desktop.dots_shown()
+    assert len(rows_of(path)) == 2
     desktop.focus(desktop.window("rdm-task"))
     desktop.answer("right")
     assert [rows_when(path, 3)[2][name] for name in ("response", "after_break")] == ["right", "1"]
@@ -104,8 +109,10 @@ def test_every_way_of_stopping_leaves_a_session_that_resumes(desktop):
         desktop.start_trial()
         stop(process)
         said = process.communicate(timeout=30)[0]
-        assert process.returncode == 1 and f"Stopped after {done + 1} of 161" in said, said
-        assert read_sidecar(path).status == "interrupted" and not desktop.window("rdm-task")
+        assert process.returncode == 1
+        assert f"Stopped after {done + 1} of 161" in said
+        assert read_sidecar(path).status == "interrupted"
+        assert not desktop.window("rdm-task")
     check_session(rows_of(path), "experiment1")
     assert [row["after_break"] for row in rows_of(path)] == ["0", "1", "1", "1"]
     process, _ = desktop.rehearse("experiment1")
@@ -115,12 +122,15 @@ def test_every_way_of_stopping_leaves_a_session_that_resumes(desktop):
 def test_a_crash_shows_no_traceback_and_loses_nothing(desktop):
     faulty = (
         "from rdm_task.cli import main; from rdm_task.presentation.live import LiveStage;"
-        "LiveStage.feedback = lambda self, record, standing: 1 / (3 - record.trial); main()"
+        "LiveStage.feedback = lambda self, trial, result: 1 / (3 - trial.number); main()"
     )
     status, said = desktop.run("run", "--autopilot", program=["-c", faulty])
-    assert status == 1 and "All 3 finished trials are saved" in said and "Traceback" not in said
+    assert status == 1
+    assert "All 3 finished trials are saved" in said
+    assert "Traceback" not in said
     (path,) = desktop.home.glob("rdm-data/*.csv")
-    assert len(rows_of(path)) == 3 and read_sidecar(path).status == "interrupted"
+    assert len(rows_of(path)) == 3
+    assert read_sidecar(path).status == "interrupted"
     assert "ZeroDivisionError" in path.with_suffix(".crash.log").read_text()
 
 

@@ -5,9 +5,10 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from rdm_task.design import load_condition
-from rdm_task.design.schedule import make_schedule
+from rdm_task.common.errors import UserError
+from rdm_task.design import bundled_conditions, load_condition
 from rdm_task.design.scoring import Standing
 from rdm_task.presentation.autopilot import Autopilot
 from rdm_task.presentation.display import Event
@@ -15,11 +16,17 @@ from rdm_task.presentation.live import LiveStage
 from rdm_task.presentation.refresh import Frames, measure_refresh
 from rdm_task.rig.settings import Rig
 from rdm_task.session.flow import Interrupted, Stopped, run_session
-from rdm_task.stimulus.dots import DotPath
+from tests.support.designs import first_trial
 from tests.support.scripted import new_log
 from tests.support.simulated_display import SimulatedDisplay
 
 PAPER = load_condition("experiment2")
+
+
+@pytest.fixture(autouse=True)
+def no_collecting(monkeypatch):
+    """A window freezes what is loaded. Here, each trial would walk the whole test run's memory."""
+    monkeypatch.setattr("gc.collect", lambda: 0)
 
 
 def stage_on(display, condition=PAPER, rig=None):
@@ -30,7 +37,7 @@ def present(display, presses, condition=PAPER, rig=None):
     """One trial, with keys pressed at these times from the onset."""
     stage = stage_on(display, condition, rig)
     display.on_onset = lambda: [display.press(key, after_s) for key, after_s in presses]
-    return stage.present(DotPath(condition.dots, 0.4, "left", seed=5))
+    return stage.present(first_trial(condition))
 
 
 @pytest.mark.parametrize("hz", [60, 144])
@@ -97,17 +104,16 @@ def test_escape_voids_the_trial_only_if_it_came_first():
 @pytest.mark.parametrize(("after_s", "response"), [(0.504, "left"), (0.506, None), (9, None)])
 def test_the_deadline_is_judged_by_the_keys_own_time(design, after_s, response):
     answer = present(SimulatedDisplay(), [("left", after_s)], design("timing: {deadline_s: 0.505}"))
-    assert answer.response == response and answer.frames_shown == 32
+    assert (answer.response, answer.frames_shown) == (response, 32)
 
 
 def test_the_frame_loop_opens_no_file_prepares_nothing_and_collects_nothing():
     display, opened = SimulatedDisplay(), []
-    sys.addaudithook(
-        lambda event, _: event == "open" and display._had_dots and opened.append(event)
-    )
+    sys.addaudithook(lambda event, _: event == "open" and display.had_dots and opened.append(event))
     present(display, [("left", 0.5)])
     first, last = display.frames[0][0], display.frames[-1][0]
-    assert not opened and not display.collecting_in_frames
+    assert not opened
+    assert not display.collecting_in_frames
     assert not [time_s for time_s, _ in display.scenes if first < time_s <= last]
 
 
@@ -132,8 +138,9 @@ def test_a_boost_takes_its_key_or_a_click_on_a_full_bar(event, can_boost, bought
     stage = stage_on(display := SimulatedDisplay())
     display.queue.append(Event(display.now() + 0.2, *event))
     display.press("space", 0.4)
-    assert stage.ready(make_schedule(PAPER, 0)[4], Standing(boosts=1), can_boost) == bought
-    assert not display.frames and "0.4" not in display.text()
+    assert stage.ready(first_trial(PAPER), Standing(boosts=1), can_boost) == bought
+    assert not display.frames
+    assert "0.1" not in display.text()
 
 
 def test_a_break_lasts_its_minimum_and_a_page_ignores_a_double_tap():
@@ -166,4 +173,107 @@ def test_with_feedback_off_nothing_gives_the_answer_away(tmp_path, design, feedb
     run_session(new_log(tmp_path, condition), pilot)
     seen = " ".join(display.text(scene) for _, scene in display.scenes if scene)
     assert [word in seen for word in ("Correct", "Score", "Streak")] == [feedback] * 3
-    assert "Trial 9 of 9" in seen and "Press ← if" in seen
+    assert "Trial 9 of 9" in seen
+    assert "Press ← if" in seen
+
+
+def rehearse(folder, condition, listeners=(), display=None):
+    """Run the autopilot through a design. Return the log and the text of each screen."""
+    display, log = display or SimulatedDisplay(), new_log(folder, condition)
+    log.durable = False
+    frames = Frames(display, measure_refresh(display), None)
+    run_session(log, Autopilot(condition, Rig(), frames, 0, listeners))
+    return log, [display.text(scene) for _, scene in display.scenes if scene]
+
+
+@pytest.mark.parametrize("name", sorted(bundled_conditions()))
+def test_the_autopilot_finishes_every_bundled_design(tmp_path, name):
+    log, _ = rehearse(tmp_path, load_condition(name))
+    assert log.sidecar.status == "finished"
+    assert log.records[-1].planned_trials == len(log.records)
+    assert not any(record.timed_out for record in log.records)
+
+
+def test_practice_trials_are_numbered_by_themselves(tmp_path, design):
+    text = "text: {practice: 'Try {trial}', correct: 'Done {trial}', wrong: 'Done {trial}'}"
+    _, seen = rehearse(
+        tmp_path, design(f"practice: {{trials: 2}}\nschedule: {{cycles: 1}}\n{text}")
+    )
+    numbered = [
+        " ".join(one.split()[:2]) for one in seen if one.startswith(("Try", "Done", "Trial"))
+    ]
+    assert numbered[:6] == ["Try 1", "Done 1", "Try 2", "Done 2", "Trial 1", "Done 1"]
+
+
+def test_only_a_screen_that_takes_the_boost_key_asks_for_it(tmp_path, design):
+    _, seen = rehearse(tmp_path, design("schedule: {cycles: 3}", "experiment2"))
+    asking = [screen for screen in seen if "Boost ready" in screen]
+    assert asking
+    assert all("to start" in screen for screen in asking)
+
+
+class Device:
+    """A listener that fails the first few times that it is asked."""
+
+    def __init__(self, failures=0):
+        self.stamps, self.failures = [], failures
+
+    def hear(self, stamp):
+        self.stamps.append(stamp)
+
+    def fault(self):
+        self.failures -= 1
+        return "The cable is out." if self.failures >= 0 else None
+
+
+def test_a_failed_device_pauses_the_session_until_it_is_back(tmp_path, design):
+    log, _ = rehearse(tmp_path, design("schedule: {cycles: 1}"), [device := Device(failures=2)])
+    names = [stamp.name for stamp in device.stamps if stamp.name != "page"]
+    assert names[:4] == ["pause", "pause", "block", "start"]
+    assert len(log.records) == 9
+
+
+def test_the_pause_names_the_devices_fault(tmp_path, design):
+    _, seen = rehearse(tmp_path, design("schedule: {cycles: 1}"), [Device(failures=1)])
+    assert any("The cable is out." in screen for screen in seen)
+
+
+def test_a_part_starts_on_its_pulse_and_logs_them_all(tmp_path, design):
+    condition = design(
+        "text: {instructions: [''], streak_rules: ''}\ntiming: {start: auto, deadline_s: 1}\n"
+        "parts: [{trials: 2, trigger: {key: t, pulses: 3}}]"
+    )
+    stage = stage_on(display := SimulatedDisplay(), condition)
+    for pulse in range(1, 20):
+        display.press("t", 0.9 * pulse)
+    run_session(log := new_log(tmp_path, condition), stage)
+    first, second = log.records
+    pulses_s = [float(time_s) for row in log.records for time_s in row["pulses_s"].split()]
+    assert np.diff(pulses_s) == pytest.approx([0.9] * 6, abs=2e-4)
+    assert first["trigger_s"] == second["trigger_s"] == pytest.approx(pulses_s[2], abs=1e-4)
+    assert first.onset_s - first["trigger_s"] == pytest.approx(0.5, abs=2.1 / 60)
+
+
+def test_while_saving_fails_the_window_takes_turns_with_the_desktop():
+    stage, aside = stage_on(display := SimulatedDisplay()), []
+    for _ in range(28):
+        stage.cannot_save("Locked.", Standing())
+        aside.append(display.aside)
+    assert aside == [False] * 6 + [True] * 20 + [False] * 2
+
+
+def test_once_the_trial_is_saved_the_window_comes_back_paused():
+    stage = stage_on(display := SimulatedDisplay())
+    for _ in range(8):
+        stage.cannot_save("Locked.", Standing())
+    with pytest.raises(Interrupted):
+        stage.feedback(first_trial(PAPER), None)
+    assert not display.aside
+
+
+def test_a_picture_that_has_gone_is_missed_before_the_first_trial(tmp_path, design):
+    Image.new("RGB", (4, 4)).save(tmp_path / "cue.png")
+    condition = design("cue: {picture: cue.png}")
+    (tmp_path / "cue.png").unlink()
+    with pytest.raises(UserError, match=r"cue\.png is missing"):
+        stage_on(SimulatedDisplay(), condition)

@@ -1,0 +1,124 @@
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image
+
+from rdm_task.cli import main
+from rdm_task.design import load_condition
+from rdm_task.stimulus.dots import DotPath
+from tests.support.scripted import new_log, play
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+
+
+def test_check_goes_on_after_a_mistake(command):
+    status, said = command(main, "check", "absent.yaml", "experiment1")
+    assert status == 1
+    assert "absent.yaml" in said
+    assert "161 trials at 5 levels; about 10 min" in said
+
+
+def test_check_counts_each_cell(command):
+    said = " ".join(command(main, "check", "prior-cue")[1].split())
+    assert "cue = left 100 (50 at each of 2 levels; 20 go right)" in said
+
+
+def test_check_works_out_a_timed_parts_trials(command, design):
+    """A trial is 0.5 + 1.5 + 0.6 + 0.4 = 3 s, and the pages are taken to be 40 s."""
+    design(
+        "timing: {start: auto, gap_s: {uniform: [0.3, 0.5]}}\ntext: {instructions: [Hello]}\n"
+        "parts: [{duration_s: 599}]"
+    )
+    assert "about 200 trials at 5 levels; about 11 min" in command(main, "check", "mine.yaml")[1]
+
+
+def test_check_refuses_too_many_codes_only_for_a_rig_with_markers(command, design, tmp_path):
+    design(f"factors: {{item: {list(range(40))}}}")
+    (tmp_path / "eeg.yaml").write_text("markers: {lsl: eeg}")
+    assert command(main, "check", "mine.yaml")[0] == 0
+    assert command(main, "check", "mine.yaml", "--rig", "eeg.yaml")[0] == 1
+    assert "no rig file" in command(main, "check", "mine.yaml", "--rig", "absent.yaml")[1]
+
+
+def test_copy_makes_a_design_of_ones_own(command, tmp_path):
+    command(main, "copy", "experiment2", "mine.yaml")
+    assert load_condition("mine.yaml").name == "mine"
+    assert (tmp_path / "condition.schema.json").exists()
+
+
+@pytest.mark.parametrize("name", ["mine.yaml", "condition.schema.json"])
+def test_copy_replaces_no_file(command, tmp_path, name):
+    (tmp_path / name).write_text("my own")
+    command(main, "copy", "pilot", "mine.yaml")
+    assert (tmp_path / name).read_text() == "my own"
+
+
+def test_copy_does_not_write_through_a_broken_link(command, tmp_path):
+    (tmp_path / "mine.yaml").symlink_to("elsewhere.yaml")
+    assert "already exists" in command(main, "copy", "pilot", "mine.yaml")[1]
+    assert not (tmp_path / "elsewhere.yaml").exists()
+
+
+def test_preview_animates_each_kind_of_dots_and_draws_each_kind_of_trial(command, design):
+    design(
+        "schedule: {kind: random, levels: [0.5], repeats: 8}\ndots: {count: 20}\n"
+        "factors: {dots.colour: [red, lime]}"
+    )
+    assert command(main, "preview", "mine.yaml")[0] == 0
+    with Image.open("preview/mine-dots.gif") as animation:
+        assert (animation.n_frames, animation.width) == (75, 2 * 280)
+    with Image.open("preview/mine-screens.png") as screens:
+        red, green, _ = np.moveaxis(np.array(screens).astype(int), 2, 0)
+    upper, lower = np.array_split(green - red, 2)
+    assert upper.max() > 200 > lower.max()  # lime comes first
+    assert lower.min() < -200 < upper.min()
+    assert Path("preview/mine-schedule.png").stat().st_size > 10_000
+
+
+def frames_of(file):
+    _, *frames = imageio_ffmpeg.read_frames(file)
+    return [np.frombuffer(frame, np.uint8).reshape(720, 720, 3) for frame in frames]
+
+
+def test_a_replay_shows_the_dots_that_the_trial_showed(command, tmp_path, design):
+    condition = design("dots: {count: 5, size_deg: 0.3}\nfactors: {speed_deg_s: [5, 9]}")
+    trial = play(log := new_log(tmp_path, condition), "cvc").trials[-1]
+    command(main, "replay", log.path, "--trial", 2, "--movie", "2.mp4")
+    frames = frames_of("2.mp4")
+    shown = DotPath(trial.settings.dots, trial.coherence, trial.direction, trial.seed)
+    x, y = shown.at(20) * 720 / (1.08 * 12)
+    assert len(frames) == round(0.503 * 60)
+    assert frames[20][(360 - y).astype(int), (360 + x).astype(int)].min() > 200
+    assert frames[20].mean() < 2
+    assert "new .mp4" in command(main, "replay", log.path, "--movie", "2.mp4")[1]
+
+
+def test_a_replay_lasts_the_viewing_time_that_was_drawn(command, tmp_path, design):
+    condition = design("dots: {count: 5}\ntiming: {stimulus_s: {uniform: [0.05, 0.3]}}")
+    trial = play(log := new_log(tmp_path, condition), "vvc").trials[-1]
+    command(main, "replay", log.path, "--movie", "1.mp4")
+    assert len(frames_of("1.mp4")) == round(trial.stimulus_s * 60)
+
+
+def test_a_replay_in_a_window(desktop, tmp_path):
+    play(log := new_log(tmp_path, "shadlen"), "c")
+    assert desktop.run("replay", log.path)[0] == 0
+
+
+def test_the_manuals_design_is_fully_translated_and_a_gap_is_listed(command, tmp_path):
+    manual = (Path(__file__).parents[3] / "docs" / "new-design.md").read_text(encoding="utf-8")
+    text = manual.split("```yaml\n")[1].split("```")[0]
+    (tmp_path / "sieben.yaml").write_text(text, encoding="utf-8")
+    said = command(main, "check", "sieben.yaml")[1]
+    assert "168 trials at 7 levels, 6 for practice, 1 break" in said
+    assert "but not" not in said
+    (tmp_path / "sieben.yaml").write_text(text.replace("  wrong: Falsch\n", ""), encoding="utf-8")
+    assert "but not: wrong." in command(main, "check", "sieben.yaml")[1]

@@ -1,0 +1,31 @@
+"""Designs put through their paces with no screen and no files."""
+
+import pytest
+
+from rdm_task.common.errors import UserError
+from rdm_task.session.course import Course
+from rdm_task.session.trial import Answer
+
+OTHER = {"left": "right", "right": "left"}
+
+
+def refusal(design, text, **more):
+    with pytest.raises(UserError) as error:
+        design(text, **more)
+    return str(error.value)
+
+
+def first_trial(condition, seed=5):
+    return Course(condition, seed).next_trial()
+
+
+def answer_to(trial, correct, rt_s=1.0):
+    return Answer(trial.direction if correct else OTHER[trial.direction], trial.wait_s + rt_s)
+
+
+def run_course(course, is_right=lambda trial: True, rt_s=1.0):
+    """Each trial with its result. `course` may be a condition."""
+    course, steps = course if isinstance(course, Course) else Course(course, seed=1), []
+    while trial := course.next_trial():
+        steps.append((trial, course.take(trial, answer_to(trial, is_right(trial), rt_s))))
+    return steps
