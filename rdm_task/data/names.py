@@ -61,11 +61,6 @@ def id_digest(participant: str) -> str:
     return "p" + digest(id_key(participant))
 
 
-def sessions_in(folder: Path) -> set[SessionName]:
-    files = [*folder.glob("*.csv"), *folder.glob("*.json")]
-    return {name for name in map(SessionName.of, files) if name}
-
-
 def next_id(taken: Collection[str], erased: Collection[str] = (), prefix: str | None = None) -> str:
     """The ID after the highest numbered one, in the same style. `erased` holds `id_digest`s."""
     numbered = [

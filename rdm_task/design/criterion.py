@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-CRITERION = 0.85
-
 ENOUGH_ANSWERS = 10
 """An easiest level is judged by itself if it has this many answers, or one in this many."""
 FEWEST_ANSWERS = 5

@@ -61,7 +61,7 @@ class Plan:
         _ = self.group  # an ID without a number may have none
         who = (id_digest(self.name.participant), self.name.rehearsal, False)
         for session in archive.sessions:
-            if session.latest.who == who and session.decision and session.decision.whole_person:
+            if session.latest.who == who and session.covers_person:
                 raise UserError(
                     f"{self.name.participant} has withdrawn. For someone else, use another ID. If "
                     "the withdrawal was a mistake, take it back first."

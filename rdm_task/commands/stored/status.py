@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rdm_task.common.words import counted
 from rdm_task.data.archive import Archive
-from rdm_task.data.copies import clashes
+from rdm_task.data.copies.sessions import clash_in_words, clashes
 from rdm_task.study.gather import Gathered, gather
 from rdm_task.study.people import Person, State, Visit
 from rdm_task.study.places import free_places
@@ -98,11 +98,8 @@ def _second_copy(folder: Path, study: Study | None) -> list[str]:
 
 def _troubles(archive: Archive) -> Iterator[str]:
     for first, second in clashes(archive.sessions):
-        one, other = (archive.copies_of(session)[0].path for session in (first, second))
-        yield (
-            f"{one} and {other} are different sessions with one ID and number. Correct one: "
-            f'rdm-task rename "{other}" NEW_ID'
-        )
+        one, other = (archive.stored[session.members[0]].path for session in (first, second))
+        yield clash_in_words(second, one, other)
     designs: dict[str, set[str]] = defaultdict(set)
     for session in archive.sessions:
         if not (session.barred or session.latest.rehearsal):

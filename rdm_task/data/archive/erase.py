@@ -26,7 +26,8 @@ def erase(archive: Archive, sessions: Sequence[Session], folder: Path, whole_per
                 continue
             content = its_copies[0].copy.fingerprint
             erased = replace(session.latest, session_id=session.session_id, fingerprint=content)
-            name, record = erasure_file(erased, decision)
+            earlier = session.decision if session.covers_person else None  # which must stand
+            name, record = erasure_file(erased, earlier or decision)
             for place in {
                 path.resolve() for path in (folder, *(s.path.parent for s in its_copies))
             }:

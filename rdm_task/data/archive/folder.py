@@ -38,14 +38,12 @@ class Archive:
         return [stored for stored in members if not stored.copy.erased_id]
 
     def of_person(self, session: Session) -> list[Session]:
-        """This session and the person's others. One with the same number is someone else's."""
-        theirs = [
-            other
-            for other in self.sessions
-            if other is session
-            or (other.person == session.person and other.session != session.session)
-        ]
-        return sorted(theirs, key=lambda other: other.session)
+        """This session and the person's others. Where two people share the ID, folders tell."""
+        namesakes = [other for other in self.sessions if other.person == session.person]
+        if len({other.session for other in namesakes}) < len(namesakes):
+            namesakes = [one for one in namesakes if self._folders(one) & self._folders(session)]
+        theirs = [one for one in namesakes if one is session or one.session != session.session]
+        return sorted(theirs, key=lambda one: one.session)
 
     def next_participant(self, rehearsal: bool = False, prefix: str | None = None) -> str:
         names = {*(session.latest.name for session in self.sessions)}
@@ -73,6 +71,9 @@ class Archive:
         by_file_name = map(SessionName.of, [*self.unreadable, *(s.path for s in others)])
         by_content = (stored.copy.name for stored in others if not stored.copy.erased_id)
         refuse_if_among({*filter(None, by_file_name), *by_content}, name, folder)
+
+    def _folders(self, session: Session) -> set[Path]:
+        return {self.stored[index].path.parent for index in session.members}
 
     def _read(self, path: Path) -> None:
         try:

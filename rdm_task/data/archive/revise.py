@@ -37,14 +37,15 @@ def annotate(
     archive, session = Archive.around(path)
     if session.erased and not withdrawn:
         raise UserError(f"{path} is a copy of an erased session, which cannot be reinstated.")
-    sessions = archive.of_person(session) if whole_person else [session]
-    decision = decide(archive.of_person(session), withdrawn, whole_person)
+    theirs = archive.of_person(session)
+    # Withdrawing again must not narrow a person's withdrawal to one session.
+    stays_whole = session.covers_person and all(other.barred for other in theirs)
+    decision = decide(theirs, withdrawn, whole_person or stays_whole)
     copies = []
-    for every in map(archive.copies_of, sessions):
+    for every in map(archive.copies_of, theirs if whole_person else [session]):
         # One copy that says so is enough, and a backup in a subfolder may be read-only.
-        copies += [stored for stored in every if stored.path.parent == named.path.parent] or every[
-            :1
-        ]
+        beside = [stored for stored in every if stored.path.parent == named.path.parent]
+        copies += beside or every[:1]
     with claimed(copies), Changes() as changes:
         for stored in copies:
             its_note = note if stored.path.resolve() == named.path.resolve() else ""
@@ -53,7 +54,7 @@ def annotate(
 
 def decide(sessions: Sequence[Session], withdrawn: bool, whole_person: bool) -> Decision:
     """A decision that is later than any that was made about these sessions."""
-    moment = moment_after(*(session.decision.at for session in sessions if session.decision))
+    moment = moment_after(*(session.decided_at for session in sessions))
     return Decision(moment, withdrawn, withdrawn and whole_person)
 
 

@@ -23,10 +23,6 @@ def is_erasure(path: Path) -> bool:
     return path.name.lower().startswith(f"{_PREFIX}s") and path.suffix.lower() == ".csv"
 
 
-def erasures_in(folder: Path) -> list[Path]:
-    return sorted(filter(is_erasure, folder.glob(f"{_PREFIX}*")))
-
-
 def erasure_file(copy: Copy, decision: Decision) -> tuple[str, bytes]:
     """The name and the content of the record."""
     erased_id, _, _ = copy.who

@@ -38,9 +38,22 @@ class Session:
         return self.latest.condition
 
     @property
+    def decided_at(self) -> str:
+        return self.decision.at if self.decision else ""
+
+    @property
+    def withdrawn_itself(self) -> bool:
+        return self.erased or (self.decision or Decision()).withdrawn
+
+    @property
+    def covers_person(self) -> bool:
+        """Whether its withdrawal is of the whole person."""
+        return self.decision.withdrawn and self.decision.whole_person if self.decision else False
+
+    @property
     def barred(self) -> bool:
         """Whether it must be neither used nor passed on."""
-        return self.erased or self.barred_with_person or (self.decision or Decision()).withdrawn
+        return self.withdrawn_itself or self.barred_with_person
 
     @property
     def may_be_withdrawn(self) -> bool:
@@ -126,24 +139,28 @@ def _tell_people_apart(namesakes: list[Session]) -> None:
 
 def _bar_withdrawn_people(namesakes: list[Session]) -> None:
     """A person's withdrawal covers their other sessions, but for one that was reinstated since."""
-    for source in namesakes:
-        if not (source.decision and source.decision.withdrawn and source.decision.whole_person):
-            continue
+    for source in (session for session in namesakes if session.covers_person):
         for other in namesakes:
             is_someone_else = other.session == source.session
-            is_overruled = (other.decision or Decision()).at > source.decision.at
+            is_overruled = other.decided_at > source.decided_at
             if other.person == source.person and not (is_someone_else or is_overruled):
                 other.barred_with_person = True
 
 
 def clashes(sessions: Sequence[Session]) -> list[tuple[Session, Session]]:
-    """Pairs of usable sessions with one ID, number and condition: two people, or a mistyped ID."""
+    """Pairs of sessions with one ID, number and condition: two people, or a mistyped ID.
+
+    The second is usable. The first is too, unless it is a person's withdrawal that bars a further
+    session, which might be either's.
+    """
+    in_doubt = {s.person for s in sessions if s.barred_with_person and not s.withdrawn_itself}
     first_of: dict[Hashable, Session] = {}
     pairs = []
-    for session in sessions:
-        if not session.barred:
+    for session in sorted(sessions, key=lambda session: not session.barred):
+        if not session.barred or session.person in in_doubt:
             place = (session.latest.who, session.session, session.condition)
-            if (first := first_of.setdefault(place, session)) is not session:
+            first = first_of.setdefault(place, session)
+            if first is not session and not session.barred:
                 pairs.append((first, session))
     return pairs
 
@@ -151,9 +168,12 @@ def clashes(sessions: Sequence[Session]) -> list[tuple[Session, Session]]:
 def refuse_clashes(sessions: Sequence[Session], paths: Sequence[Path]) -> None:
     """`paths` has the file of each copy that was settled."""
     for first, second in clashes(sessions):
-        one, other = paths[first.members[0]], paths[second.members[0]]
-        raise UserError(
-            f"{one} and {other} are different sessions, and both are session {first.session} of "
-            f"participant {first.participant} in {first.condition}. Give one of them an ID of its "
-            f'own: rdm-task rename "{other}" NEW_ID'
-        )
+        raise UserError(clash_in_words(second, paths[first.members[0]], paths[second.members[0]]))
+
+
+def clash_in_words(session: Session, one: Path, other: Path) -> str:
+    return (
+        f"{one} and {other} are different sessions, and both are session {session.session} of "
+        f"participant {session.participant} in {session.condition}. Give one person an ID of their "
+        f'own, in each of their sessions: rdm-task rename "{other}" NEW_ID'
+    )

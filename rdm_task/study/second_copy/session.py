@@ -35,7 +35,7 @@ def copy_session(archive: Archive, session: Session, folder: Path, second: Path)
     if not ours:
         return
     if session.erased:
-        erase(archive, [session], folder, bool(session.decision and session.decision.whole_person))
+        erase(archive, [session], folder, whole_person=False)
         for record in (stored.path for stored in ours if stored.copy.erased_id):
             if receipt(record) != receipt(record, second):
                 write_whole(second / record.name, record.read_bytes())

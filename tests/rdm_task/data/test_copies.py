@@ -110,6 +110,15 @@ def test_a_persons_withdrawal_spares_someone_else_with_their_id(tmp_path, condit
     assert usable(tmp_path) == [("P1", 1)]
 
 
+def test_a_session_that_may_be_the_withdrawn_persons_or_a_namesakes_stops_the_analysis(tmp_path):
+    theirs = [store(tmp_path / "b", "P1", number) for number in (1, 2)]
+    annotate(store(tmp_path / "a", "P1"), withdrawn=True, whole_person=True)
+    assert len(clashes(sessions_under(tmp_path))) == 1
+    for path in theirs:
+        rename(path, "P2")
+    assert usable(tmp_path) == [("P2", 1), ("P2", 2)]
+
+
 def test_one_session_of_a_withdrawn_person_can_be_reinstated(tmp_path):
     first, second = store(tmp_path, "P1"), store(tmp_path, "P1", session=2)
     annotate(first, withdrawn=True, whole_person=True)

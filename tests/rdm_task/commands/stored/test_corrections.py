@@ -212,6 +212,20 @@ def test_the_record_bars_a_copy_that_turns_up_later(task, tmp_path, prepare, tri
     )
 
 
+def test_erasing_a_person_spares_a_namesake_in_another_folder(task, tmp_path):
+    theirs = [store(tmp_path / "other computer", "P1", number) for number in (1, 2)]
+    task("erase", store(tmp_path, "P1"), "--person", "--yes")
+    assert [path.exists() for path in theirs] == [True, True]
+
+
+@pytest.mark.parametrize("action", [["note", "--withdraw"], ["erase", "--yes"]])
+def test_a_persons_withdrawal_is_never_narrowed_by_what_follows(task, tmp_path, action):
+    store(tmp_path / "b", "P1", 2)
+    task("note", path := store(tmp_path / "a", "P1"), "--withdraw", "--person")
+    assert task(*action, path)[0] == 0
+    assert usable(tmp_path) == []
+
+
 def test_an_erased_id_is_not_given_out_again(task, tmp_path):
     first = store(tmp_path, "P001")
     task("erase", store(tmp_path, "P002"), "--yes")
