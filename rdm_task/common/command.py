@@ -41,7 +41,7 @@ class _PlainHelp(TyperCommand):
 
 
 def _argument_name(argument: TyperArgument) -> str:
-    name = (argument.metavar or str(argument.name).upper()).removesuffix("...")
+    name = (argument.metavar or str(argument.name).upper()).strip("[].")
     name += "" if argument.nargs == 1 else "..."
     return name if argument.required else f"[{name}]"
 
