@@ -82,9 +82,6 @@ class Dataset:
     files: list[InputFile]
     skipped: list[Path] = field(default_factory=list)
     copies: list[Copy] = field(default_factory=list, repr=False)
-    withdrawn: pd.DataFrame = field(  # goes once the report reads the account
-        default_factory=lambda: pd.DataFrame(columns=["condition", "participant", "session"])
-    )
 
     @property
     def details(self) -> list[str]:

@@ -10,6 +10,7 @@ from analysis.reading.one_file.source import values
 from analysis.trials import cells
 from analysis.trials.table import NUMBERS
 from rdm_task.common.sheets import Column
+from rdm_task.data.columns import COLUMNS
 
 EXACT_INTEGERS = ("points", "score")
 """They can outgrow a float, so exports get their digits as text."""
@@ -34,8 +35,8 @@ def typed_cells(column: Column, kind: str | None, is_factor: bool, for_export: b
     """Numbers if every cell is one, and text otherwise. `kind` is what a design has declared."""
     if column.name in NUMBERS:
         return values(column)
-    is_exact = column.name in EXACT_INTEGERS
-    numbers = None if kind == "text" or (is_exact and for_export) else _numbers(column, is_exact)
+    is_text = kind == "text" or (for_export and column.name in EXACT_INTEGERS)
+    numbers = None if is_text else _numbers(column)
     if numbers is None:
         # A design's own level can be called NA.
         is_missing = ("", "n/a").__contains__ if kind else cells.is_missing
@@ -46,18 +47,15 @@ def typed_cells(column: Column, kind: str | None, is_factor: bool, for_export: b
     return pd.Categorical(cells_of_rows) if is_factor else cells_of_rows
 
 
-def _numbers(column: Column, may_be_long: bool) -> np.ndarray | None:
+def _numbers(column: Column) -> np.ndarray | None:
     """For each of the column's values. Whole numbers without a gap are integers."""
     numbers = column.numbers.copy()
     for place in np.flatnonzero(~np.isfinite(numbers)).tolist():
         numbers[place] = cells.quantity(cell := column.values[place])
         if np.isnan(numbers[place]) and not (cells.is_missing(cell) or cell in ("None", "null")):
             return None
-    is_whole = numbers % 1 == 0
-    if (
-        (is_whole | np.isnan(numbers)).all()
-        and not may_be_long
-        and cells.LABEL_LIKE.search("\n".join(column.values))
-    ):
+    if (np.floor(numbers) < numbers).any():
+        return numbers
+    if column.name not in COLUMNS and cells.LABEL_LIKE.search("\n".join(column.values)):
         return None
-    return numbers.astype(np.int64) if (is_whole & (np.abs(numbers) < 2**53)).all() else numbers
+    return numbers.astype(np.int64) if (np.abs(numbers) < 2**53).all() else numbers
