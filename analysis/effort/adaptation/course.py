@@ -50,11 +50,13 @@ def by_block_table(evidence: Evidence) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def differences_table(studies: Mapping[str, Evidence]) -> pd.DataFrame:
-    """`second` less `first`, for each pair. `p_corrected` is Bonferroni's, over all the rows."""
+def differences_table(*families: Mapping[str, Evidence]) -> pd.DataFrame:
+    """`second` less `first`, for each pair of studies within each family. `p_corrected` is
+    Bonferroni's, over all the rows."""
     table = pd.DataFrame(
         {"first": first, "second": second, "cause": cause, "measure": measure}
         | _difference(studies[first], studies[second], cause, measure).columns("estimate")
+        for studies in families
         for first, second in combinations(studies, 2)
         for cause in studies[first].causes
         if cause in studies[second].causes

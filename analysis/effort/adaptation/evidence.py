@@ -55,8 +55,8 @@ class Evidence:
         evidence = cls(sample, mixture, smallest_gamma)
         if "previous" not in evidence.causes:
             raise Unsupported(
-                "The current difficulty fixes the one before it, as when two levels alternate. "
-                "This schedule cannot identify what an earlier trial changes."
+                "A trial's own level and factors fix the difficulty of the one before, as when two "
+                "levels alternate. This schedule cannot identify what an earlier trial changes."
             )
         return evidence
 

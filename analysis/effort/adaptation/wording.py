@@ -1,7 +1,5 @@
 """The evidence in words. Every effect is told in one direction: what a harder trial does."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
@@ -11,30 +9,18 @@ from analysis.effort.adaptation.evidence import ALPHA, PARAMETERS, Evidence
 WHEN = {"previous": "after harder trials", "expected": "when a harder trial was due"}
 _ADAPTS_BY = {"previous": "reacts to the last trial", "expected": "anticipates the next trial"}
 _LEVEL = {"previous": "the last trial's difficulty", "expected": "the expected difficulty"}
+_RIVALS = {
+    "drift": ("the drift was {way} (by {size:.2f})", "stronger", "weaker"),
+    "non_decision_s": ("the non-decision time was {way} (by {ms:.0f} ms)", "longer", "shorter"),
+    "start": ("the start leaned {way} towards the last response (by {size:.2f})", "more", "less"),
+    "drift_bias": ("the drift favoured the last response {way} (by {size:.2f})", "more", "less"),
+    "guesses": ("fast guesses were {way} common", "more", "less"),
+}
+"""For each: a sentence, and its words for a rise and for a fall."""
 
 
 def percent(log_ratio: float) -> float:
     return 100 * np.expm1(np.minimum(log_ratio, 20))
-
-
-_CHANGES: dict[str, tuple[str, str, str, Callable[[float], str]]] = {
-    "bound": ("the bound was", "higher", "lower", lambda size: f"{percent(size):.1f}%"),
-    "drift": ("the drift was", "stronger", "weaker", "{:.2f}".format),
-    "non_decision_s": (
-        *("the non-decision time was", "longer", "shorter"),
-        lambda size: f"{1000 * size:.0f} ms",
-    ),
-    "start": (
-        *("the start lay", "nearer the last response", "farther from the last response"),
-        "{:.3f}".format,
-    ),
-    "drift_bias": (
-        *("the drift favoured the last response", "more", "less"),
-        "{:.2f}".format,
-    ),
-    "guesses": ("the odds of a fast guess were", "higher", "lower", lambda x: f"{percent(x):.0f}%"),
-}
-"""For each parameter: a subject, the words for a rise and a fall, and how a size is written."""
 
 
 def headline(evidence: Evidence) -> str:
@@ -54,15 +40,18 @@ def headline(evidence: Evidence) -> str:
 
 def _adapts(evidence: Evidence) -> str:
     found = [cause for cause in evidence.causes if evidence.found(cause, "bound")]
-    changes = "; and ".join(_change(evidence, cause, "bound") for cause in found)
-    text = f"The threshold adapts: {changes}. That allows for changes in the drift, the "
-    text += "non-decision time and the lean towards the last response."
+    changes = "; and ".join(_change(evidence, cause) for cause in found)
+    lean = "the lean to the last response" if evidence.sample.has_sides else "the range of starts"
+    text = (
+        f"The threshold adapts: {changes}, allowing for changes in the drift, the non-decision "
+        f"time and {lean}."
+    )
     if "expected" not in evidence.causes:
         return text
-    text += f" So the bound {' and '.join(_ADAPTS_BY[cause] for cause in found)}."
+    text += f" So it {' and '.join(_ADAPTS_BY[cause] for cause in found)}"
     for cause in (cause for cause in evidence.causes if cause not in found):
-        text += f" There is no evidence that it {_ADAPTS_BY[cause]}: {_unsure(evidence, cause)}."
-    return text
+        text += f", with no evidence that it {_ADAPTS_BY[cause]}: {_unsure(evidence, cause)}"
+    return f"{text}."
 
 
 def _none(evidence: Evidence) -> str:
@@ -97,37 +86,39 @@ _OPENINGS = {
 
 
 def _other_changes(evidence: Evidence) -> list[str]:
-    changes = [
-        _change(evidence, cause, parameter)
-        for cause in evidence.causes
-        for parameter in PARAMETERS
-        if parameter != "bound" and evidence.found(cause, parameter)
-    ]
+    clauses = []
+    for cause in evidence.causes:
+        moved = [name for name in PARAMETERS if name != "bound" and evidence.found(cause, name)]
+        changes = [_rival_change(name, evidence.effect(cause, name).value) for name in moved]
+        clauses += [f"{WHEN[cause]}, {' and '.join(changes)}"] if changes else []
     opening = "Something else moved too" if evidence.verdict == "adapts" else "What did move"
-    return [f"{opening}: {'; and '.join(changes)}."] if changes else []
+    return [f"{opening}: {'; '.join(clauses)}."] if clauses else []
 
 
-def _change(evidence: Evidence, cause: str, parameter: str) -> str:
+def _rival_change(parameter: str, value: float) -> str:
+    sentence, rise, fall = _RIVALS[parameter]
+    return sentence.format(way=rise if value > 0 else fall, size=abs(value), ms=1000 * abs(value))
+
+
+def _change(evidence: Evidence, cause: str) -> str:
     """For an effect whose interval leaves out 0, so that both of its ends share its sign."""
-    subject, rise, fall, written = _CHANGES[parameter]
-    effect = evidence.effect(cause, parameter)
-    ends = (effect.low, effect.high) if effect.value > 0 else (effect.high, effect.low)
-    size, least, most = (written(value).lstrip("-") for value in (effect.value, *ends))
+    effect = evidence.effect(cause, "bound")
+    least, most = sorted(abs(percent(end)) for end in (effect.low, effect.high))
     return (
-        f"{subject} {rise if effect.value > 0 else fall} {WHEN[cause]}, by {size} from the "
-        f"easiest level to the hardest (95% interval {least} to {most}, "
-        f"{_corrected(evidence, cause, parameter)})"
+        f"the bound was {'higher' if effect.value > 0 else 'lower'} {WHEN[cause]}, by "
+        f"{abs(percent(effect.value)):.1f}% from the easiest level to the hardest (95% interval "
+        f"{least:.1f}% to {most:.1f}%, {_corrected(evidence, cause)})"
     )
 
 
 def _unsure(evidence: Evidence, cause: str) -> str:
-    size = signed_percent(evidence.effect(cause, "bound"), _corrected(evidence, cause, "bound"))
+    size = signed_percent(evidence.effect(cause, "bound"), _corrected(evidence, cause))
     return f"{WHEN[cause]}, the bound changed by {size}"
 
 
-def _corrected(evidence: Evidence, cause: str, parameter: str) -> str:
-    is_only_test = parameter == "bound" and len(evidence.causes) == 1
-    return ("" if is_only_test else "corrected ") + p_value(evidence.p_corrected(cause, parameter))
+def _corrected(evidence: Evidence, cause: str) -> str:
+    p = p_value(evidence.p_corrected(cause, "bound"))
+    return p if len(evidence.causes) == 1 else f"corrected {p}"
 
 
 def _all_unsure(evidence: Evidence) -> str:

@@ -1,7 +1,6 @@
 """The figures of the adaptation test. No interval is cut: each panel has a scale of its own."""
 
 from collections.abc import Callable, Mapping
-from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from analysis.effort.adaptation.wording import percent
 from analysis.report.figures.styles import MODEL_COLOURS
 from rdm_task.common.plots import BLUE, GREEN, GREY, PINK, RED, new_figure
 
+STUDY_COLOURS = (BLUE, RED, GREEN, PINK, GREY)
 _BAND = "#e8e8e8"
 _CAUSE_LABELS = {"previous": "After a harder trial", "expected": "Expecting a harder trial"}
 _CAUSE_COLOURS = {"previous": BLUE, "expected": RED}
@@ -55,7 +55,7 @@ def course(studies: Mapping[str, Evidence]) -> Figure:
     figure, done = new_figure(), np.linspace(0, 1, 21)
     for axes, cause in zip(figure.subplots(1, len(causes), squeeze=False)[0], causes, strict=True):
         axes.axhline(0, color=GREY, linewidth=0.7)
-        for (name, evidence), colour in zip(studies.items(), cycle([BLUE, RED, GREEN, PINK, GREY])):
+        for (name, evidence), colour in zip(studies.items(), STUDY_COLOURS, strict=False):
             if cause in evidence.causes:
                 effects = [effect_at(evidence, cause, share) for share in done]
                 middle, low, high = percent(np.array([(e.value, e.low, e.high) for e in effects]).T)
