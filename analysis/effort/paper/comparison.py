@@ -14,6 +14,7 @@ from analysis.effort.paper.observer import Observer, Walks
 from analysis.effort.paper.pooled import Pooled, pool_trials
 from analysis.effort.paper.runs import simulate_runs
 from analysis.effort.paper.search import Search, on_edge
+from analysis.trials.timeline import Timeline
 
 BLOCKS = (1, 2, 3, 4)
 N_PARAMETERS = {"simple": 3, "hierarchical": 4}
@@ -70,7 +71,9 @@ class _Method:
         return min([*nested, found], key=lambda candidate: candidate.misfits.mean())
 
 
-def paper_fit(trials: pd.DataFrame, seed: int = 0, threshold: float = THRESHOLD) -> PaperFit:
+def paper_fit(
+    trials: pd.DataFrame | Timeline, seed: int = 0, threshold: float = THRESHOLD
+) -> PaperFit:
     """Fit both models by the paper's method, with λ starting at `threshold`."""
     check_threshold(threshold)
     pooled = pool_trials(trials, np.random.default_rng(seed))

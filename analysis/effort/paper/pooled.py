@@ -29,9 +29,13 @@ class Pooled(NamedTuple):
     """The same, after shuffling each participant's RTs."""
 
 
-def pool_trials(trials: pd.DataFrame, rng: np.random.Generator) -> Pooled:
+def pool_trials(trials: pd.DataFrame | Timeline, rng: np.random.Generator) -> Pooled:
     line = Timeline.of(trials)
     history = History(line)
+    if not line.has_correct:
+        raise Unsupported(
+            "The paper's method fits accuracy, and these trials have no right answer."
+        )
     if not (history.age >= 2).any():
         raise Unsupported("The metalearner needs trials in their order, and three in a row.")
     rows = history.remembered & ~np.isnan(history.rt_s) & ~np.isnan(line.correct)
