@@ -13,7 +13,7 @@ import pandas as pd
 
 from analysis.ddm.fitting.problem import Problem
 from analysis.ddm.kernels.parameters import Link
-from analysis.ddm.parameters import Coefficient
+from analysis.ddm.parameters import EXTRAS, Coefficient
 from analysis.ddm.posterior.sampler.state import Hierarchy
 from analysis.ddm.posterior.sampler.sweeps import Draws
 
@@ -40,22 +40,32 @@ class Population:
         coefficient = self.coefficient
         return _POWERS[coefficient.parameter.link] if coefficient.prior.log_normal else 0.0
 
+    @property
+    def is_extra(self) -> bool:
+        return self.coefficient.parameter in EXTRAS
+
     @cached_property
     def basis(self) -> np.ndarray:
         """Rows that span the columns of X, are orthogonal, and have a mean square of 1."""
-        return np.linalg.qr(self.groups.to_numpy(float)).Q.T * np.sqrt(len(self.groups))
+        q, r = np.linalg.qr(self.groups.to_numpy(float))
+        return (q * np.sign(r.diagonal())).T * np.sqrt(len(self.groups))
 
     def start(self, estimates: np.ndarray) -> np.ndarray:
         """Participants' own estimates as values, held where the priors find them plausible."""
         prior = self.coefficient.prior
         if self.power:
             values = np.log(np.maximum(estimates, 1e-300)) / self.power
-            return np.maximum(values, prior.mean - 2 * prior.sd)
+            values = np.clip(values, prior.mean - 2 * prior.sd, prior.mean + 2 * prior.sd)
+            return self._from_normal(values) if self.is_extra else values
         middle = np.median(estimates)
         return np.clip(estimates, middle - 4 * prior.spread, middle + 4 * prior.spread)
 
     def coefficients(self, values: np.ndarray) -> np.ndarray:
-        return np.exp(self.power * values) if self.power else values
+        """The likelihood's, from the sampler's values."""
+        return values if self.is_extra else self._from_normal(values)
+
+    def _from_normal(self, x: np.ndarray) -> np.ndarray:
+        return np.exp(self.power * x) if self.power else x
 
     def variables(
         self, values: np.ndarray, weights: np.ndarray, sd: np.ndarray
@@ -65,7 +75,7 @@ class Population:
         to_effects = np.linalg.lstsq(self.groups.to_numpy(float), self.basis.T)[0]
         for term, row in zip(self.groups.columns, to_effects, strict=True):
             if term == coefficient.term:
-                variables[coefficient.name] = coefficient.shown(self.coefficients(weights @ row))
+                variables[coefficient.name] = coefficient.shown(self._from_normal(weights @ row))
             else:
                 variables[f"{coefficient.parameter.name}:{term}"] = weights @ row
         if self.power or (coefficient.is_value and coefficient.parameter.link is Link.LOG):
@@ -96,6 +106,7 @@ class Multilevel:
             prior_sds=np.repeat([float(prior.sd) for prior in priors], n_terms),
             spreads=np.array([prior.spread for prior in priors], float),
             powers=np.array([each.power for each in self.populations]),
+            n_ordinary=sum(not each.is_extra for each in self.populations),
         )
 
     def start(self, estimates: np.ndarray) -> np.ndarray:

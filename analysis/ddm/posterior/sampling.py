@@ -70,8 +70,8 @@ class Posterior:
 
 
 def posterior_of(fit: Fit, seed: int = 0, draws: int = 1000) -> Posterior:
-    """Four chains of `draws`. While that gives too few effective draws, the chains run on to two,
-    four, eight and sixteen times the length, and are thinned."""
+    """Four chains of `draws`. While that gives too few effective draws, the chains run on, and
+    are thinned to the same number."""
     problem = fit.problem
     if len(problem.names) < 2:
         raise Unsupported("A multilevel model needs at least two participants, and there is one.")
@@ -89,16 +89,21 @@ def posterior_of(fit: Fit, seed: int = 0, draws: int = 1000) -> Posterior:
         if posterior.converged and shortfall <= 1:
             return posterior
         # Chains that are stuck apart gain nothing from running on.
-        hopeless = sweeps_per_draw > 1 and posterior.worst_ess < 5 * sweeps_per_draw
-        if hopeless or sweeps_per_draw == _MOST_SWEEPS_PER_DRAW:
+        stuck = sweeps_per_draw > 2 and posterior.worst_ess < 3 * sweeps_per_draw
+        if stuck or sweeps_per_draw == _MOST_SWEEPS_PER_DRAW:
             return posterior
-        sweeps_per_draw *= 2
-        kept = _thinned_and_joined(kept, sampler.draw(draws // 2, sweeps_per_draw))
+        growth = min(max(1.1 * shortfall, 1.1 if posterior.converged else 1.4), 3)
+        longer = min(math.ceil(growth * sweeps_per_draw), _MOST_SWEEPS_PER_DRAW)
+        n_old = draws * sweeps_per_draw // longer
+        kept = _joined(kept, n_old, sampler.draw(draws - n_old, longer))
+        sweeps_per_draw = longer
 
 
-def _thinned_and_joined(earlier: Draws, later: Draws) -> Draws:
+def _joined(earlier: Draws, n_earlier: int, later: Draws) -> Draws:
+    """So many of the earlier draws, evenly spaced, and then the later ones."""
+    chosen = np.arange(n_earlier) * earlier.values.shape[1] // n_earlier
     pairs = zip(earlier, later, strict=True)
-    return Draws(*(np.concatenate([old[:, ::2], new], axis=1) for old, new in pairs))
+    return Draws(*(np.concatenate([old[:, chosen], new], axis=1) for old, new in pairs))
 
 
 def summarise(sample: Sample) -> Posterior:

@@ -4,13 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import repeat
 
 import numpy as np
-from numpy.random import Generator
 
 from analysis.common.progress import track
 from analysis.ddm.kernels.loops import Packed
-from analysis.ddm.posterior.sampler.guide import guide_at, guide_from, place_at
-from analysis.ddm.posterior.sampler.participants import QUARTER_TURN
-from analysis.ddm.posterior.sampler.state import Chain, Hierarchy
+from analysis.ddm.posterior.sampler.guide import guide_at, guide_from
+from analysis.ddm.posterior.sampler.start import new_chain, plausible_place
+from analysis.ddm.posterior.sampler.state import Hierarchy
 from analysis.ddm.posterior.sampler.sweeps import Draws, sweep
 
 CHAINS = 4
@@ -30,8 +29,9 @@ class Sampler:
     ) -> None:
         self._data, self._hierarchy, self._name = data, hierarchy, name
         self._rngs = np.random.default_rng(seed).spawn(CHAINS)
-        self._guide = guide_at(data, hierarchy, place_at(data, hierarchy, start))
-        self._chains = [self._new_chain(rng, start) for rng in self._rngs]
+        place = plausible_place(data, hierarchy, start)
+        self._guide = guide_at(data, hierarchy, place)
+        self._chains = [new_chain(rng, data, hierarchy, self._guide, place) for rng in self._rngs]
         for n_sweeps, learning in track(_WARM_UP, f"Warming up the posterior of {name}"):
             slopes = np.empty((CHAINS, n_sweeps, *start.shape))
             values = self._run(n_sweeps, 1, learning, slopes).values
@@ -42,26 +42,6 @@ class Sampler:
 
     def draw(self, n_draws: int, sweeps_per_draw: int = 1) -> Draws:
         return self._run(n_draws, sweeps_per_draw, learning=0.0)
-
-    def _new_chain(self, rng: Generator, start: np.ndarray) -> Chain:
-        """Scattered around the participants' own fits, so that chains which agree have mixed."""
-        hierarchy, (count, size) = self._hierarchy, start.shape
-        sds = np.clip(start.std(axis=0), 0.05 * hierarchy.spreads, hierarchy.spreads)
-        roots = np.linalg.cholesky(np.linalg.inv(self._guide.information + np.diag(sds**-2)))
-        scattered = start + np.matvec(roots, rng.standard_normal(start.shape))
-        at_start, there = (place_at(self._data, hierarchy, one) for one in (start, scattered))
-        plausible = there.log_likelihoods > at_start.log_likelihoods - 3 * size
-        values = np.where(plausible[:, None], scattered, start)
-
-        owners = np.repeat(np.arange(size), np.diff(hierarchy.term_edges))
-        weights = (hierarchy.basis * values.T[owners]).mean(axis=1)
-        return Chain(
-            place=place_at(self._data, hierarchy, values),
-            weights=weights + sds[owners] * rng.normal(0, 0.5, len(owners)),
-            sds=sds * rng.lognormal(0, 0.5, size),
-            step_sizes=np.full(count, QUARTER_TURN),
-            block_size=np.array([size], float),
-        )
 
     def _run(
         self, n_draws: int, sweeps_per_draw: int, learning: float, slopes: np.ndarray | None = None

@@ -6,18 +6,26 @@ from analysis.ddm.kernels.loops import Packed
 from analysis.ddm.posterior.sampler.state import Guide, Hierarchy, Place, evaluate
 
 _LEAST_INFORMATION = 0.05
-"""In any direction, with each coefficient in units of its prior spread."""
+"""In any direction, with each coefficient in `units_of`."""
+
+
+def units_of(hierarchy: Hierarchy) -> np.ndarray:
+    """By how much each value may differ between people, before any data."""
+    units, extras = hierarchy.spreads.copy(), slice(hierarchy.n_ordinary, None)
+    large = (hierarchy.prior_means + hierarchy.prior_sds)[hierarchy.term_edges[:-1]]
+    units[extras] = np.exp(hierarchy.powers[extras] * large[extras])
+    return units
 
 
 def place_at(data: Packed, hierarchy: Hierarchy, values: np.ndarray) -> Place:
     place = Place(np.array(values, order="C"), np.zeros(len(values)), np.zeros(values.shape))
-    evaluate(data, hierarchy.powers, np.arange(len(values)), place)
+    evaluate(data, hierarchy, np.arange(len(values)), place)
     return place
 
 
 def guide_at(data: Packed, hierarchy: Hierarchy, place: Place) -> Guide:
     """From the curvature at one place."""
-    nudges = 1e-4 * hierarchy.spreads
+    nudges = 1e-4 * units_of(hierarchy)
     nudged = (place_at(data, hierarchy, place.values + nudge) for nudge in np.diag(nudges))
     information = np.stack([place.slopes - one.slopes for one in nudged], axis=-1) / nudges
     return _guide(hierarchy, information, place.values, place.slopes)
@@ -40,7 +48,7 @@ def _guide(
     hierarchy: Hierarchy, information: np.ndarray, values: np.ndarray, slopes: np.ndarray
 ) -> Guide:
     """With these slopes at these values, and curved downwards in every direction."""
-    units = np.outer(hierarchy.spreads, hierarchy.spreads)
+    units = np.outer(units_of(hierarchy), units_of(hierarchy))
     curvatures, axes = np.linalg.eigh(units * (information + information.mT) / 2)
     information = (axes * np.maximum(curvatures, _LEAST_INFORMATION)[:, None]) @ axes.mT / units
     return Guide(np.ascontiguousarray(information), slopes + np.matvec(information, values))

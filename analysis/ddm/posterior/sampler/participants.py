@@ -1,4 +1,4 @@
-"""Move each participant, given the population, by Hamiltonian Monte Carlo.
+"""Move each participant's ordinary values, given the population, by Hamiltonian Monte Carlo.
 
 In distances z from what the guide and the population expect, the log density is -z²/2 plus the
 surprise. The first part turns z and its momentum in a circle, which is done exactly, and only the
@@ -40,8 +40,8 @@ def move_participants(
     rng: Generator, data: Packed, hierarchy: Hierarchy, guide: Guide, chain: Chain, learning: float
 ) -> int:
     """Returns how many participants' paths diverged. Step sizes adapt at the rate `learning`."""
-    count, size = chain.place.values.shape
-    normals = normals_of(hierarchy, guide, chain.weights, chain.sds)
+    count, size = len(chain.step_sizes), hierarchy.n_ordinary
+    normals = normals_of(hierarchy, guide, chain)
     place, distances = copy_of(chain.place), distances_of(normals, chain.place.values)
     momenta, energies = np.zeros((count, size)), np.zeros(count)
     angles, n_steps = np.zeros(count), np.zeros(count)
@@ -65,7 +65,7 @@ def move_participants(
                 set_values(normals, distances, place.values, person)
         if not n_moving:
             break
-        evaluate(data, hierarchy.powers, moving[:n_moving], place)
+        evaluate(data, hierarchy, moving[:n_moving], place)
         for person in moving[:n_moving]:
             _kick(guide, normals, place, momenta, person, angles[person] / 2)
 
@@ -97,10 +97,9 @@ def _kick(
     guide: Guide, normals: Normals, place: Place, momenta: np.ndarray, person: int, length: float
 ) -> None:
     """Push the momentum along the slope of the surprise."""
-    size = momenta.shape[1]
-    for j in range(size):
+    for j in range(momenta.shape[1]):
         slope = place.slopes[person, j] - guide.pull[person, j]
-        for k in range(size):
+        for k in range(place.values.shape[1]):
             slope += guide.information[person, j, k] * place.values[person, k]
         for k in range(j + 1):
             momenta[person, k] += length * slope * normals.roots[person, j, k]

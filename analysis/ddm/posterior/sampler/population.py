@@ -14,6 +14,7 @@ from numpy.random import Generator
 from analysis.common.compiled import helper, pasted
 from analysis.ddm.kernels.fastmath import log
 from analysis.ddm.kernels.loops import Packed
+from analysis.ddm.posterior.sampler.extras import update_population_of_extra
 from analysis.ddm.posterior.sampler.state import (
     Chain,
     Guide,
@@ -21,10 +22,9 @@ from analysis.ddm.posterior.sampler.state import (
     Normals,
     copy_of,
     distances_of,
-    evaluate,
+    evaluate_at,
     means_of,
     normals_of,
-    set_values,
     surprise,
     take,
 )
@@ -39,7 +39,8 @@ def move_population_alone(rng: Generator, hierarchy: Hierarchy, chain: Chain) ->
     seen, no_noise = np.zeros(count), np.zeros(count)
     for j in range(size):
         for person in range(count):
-            seen[person] = chain.place.values[person, j]
+            value = chain.place.values[person, j]
+            seen[person] = value if j < hierarchy.n_ordinary else log(value) / hierarchy.powers[j]
         _update(rng, hierarchy, j, seen, no_noise, chain.weights, chain.sds)
 
 
@@ -74,16 +75,15 @@ def _move_block(
     """Returns the chance that it had of being accepted."""
     count = len(chain.step_sizes)
     weights, sds, place = chain.weights.copy(), chain.sds.copy(), copy_of(chain.place)
-    normals = normals_of(hierarchy, guide, weights, sds)
+    proposal = Chain(place, weights, sds, chain.step_sizes, chain.block_size)
+    normals = normals_of(hierarchy, guide, chain)
     distances = distances_of(normals, place.values)
     for j in chosen:
-        _update_under_guide(rng, hierarchy, j, normals, weights, sds)
-    normals = normals_of(hierarchy, guide, weights, sds)
-    everyone = np.zeros(count, np.int64)
-    for person in range(count):
-        everyone[person] = person
-        set_values(normals, distances, place.values, person)
-    evaluate(data, hierarchy.powers, everyone, place)
+        if j < hierarchy.n_ordinary:
+            _update_under_guide(rng, hierarchy, j, normals, weights, sds)
+        else:
+            update_population_of_extra(rng, hierarchy, guide, j, normals, proposal)
+    evaluate_at(data, hierarchy, normals_of(hierarchy, guide, proposal), distances, place)
 
     gain = 0.0
     for person in range(count):

@@ -1,11 +1,16 @@
-"""What a chain knows and where it stands. Values are on the scale on which people are normal."""
+"""What a chain knows and where it stands.
+
+A participant's values are on the scale on which the likelihood is nearly normal. For an ordinary
+coefficient, people are normal on that scale too. The extras (the variabilities and the collapse)
+come last, and for them people are normal in log(value)/power.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from analysis.common.compiled import compiled, helper
+from analysis.common.compiled import compiled, helper, pasted
 from analysis.ddm.kernels.loops import Packed, accumulate
 
 
@@ -21,7 +26,8 @@ class Hierarchy(NamedTuple):
     spreads: np.ndarray
     """The scale of the half-normal prior on each SD."""
     powers: np.ndarray
-    """The likelihood's coefficient is exp(power·value) or, for a power of 0, the value itself."""
+    """The likelihood's coefficient is exp(power·x) of the normal x or, for a power of 0, x."""
+    n_ordinary: int
 
 
 class Guide(NamedTuple):
@@ -50,7 +56,8 @@ class Chain(NamedTuple):
 
 
 class Normals(NamedTuple):
-    """What the guide and the population together expect of each participant's values."""
+    """What the guide and the population together expect of each participant's ordinary values,
+    given their extras."""
 
     centres: np.ndarray
     covariances: np.ndarray
@@ -59,9 +66,11 @@ class Normals(NamedTuple):
 
 
 @compiled
-def evaluate(data: Packed, powers: np.ndarray, people: np.ndarray, place: Place) -> None:
+def evaluate(data: Packed, hierarchy: Hierarchy, people: np.ndarray, place: Place) -> None:
     """Bring these participants' log likelihoods and slopes up to date with their values."""
-    count, size = len(people), len(powers)
+    count, size, powers = len(people), len(hierarchy.powers), hierarchy.powers.copy()
+    for j in range(hierarchy.n_ordinary, size):
+        powers[j] = 0.0
     coefficients, gradients = np.zeros((count, size)), np.zeros((count, size))
     totals = np.zeros(count)
     for case in range(count):
@@ -112,15 +121,19 @@ def means_of(hierarchy: Hierarchy, weights: np.ndarray, j: int) -> np.ndarray:
 
 
 @helper
-def normals_of(hierarchy: Hierarchy, guide: Guide, weights: np.ndarray, sds: np.ndarray) -> Normals:
+def normals_of(hierarchy: Hierarchy, guide: Guide, chain: Chain) -> Normals:
     """covariance = (information + 1/sd²)⁻¹, and centre = covariance·(pull + mean/sd²)."""
-    count, size = guide.pull.shape
-    covariances, pulls = guide.information.copy(), guide.pull.copy()
+    count, size, values = len(guide.pull), hierarchy.n_ordinary, chain.place.values
+    covariances, pulls = np.zeros((count, size, size)), guide.pull.copy()
     for j in range(size):
-        means = means_of(hierarchy, weights, j)
+        means, precision = means_of(hierarchy, chain.weights, j), 1 / chain.sds[j] ** 2
         for person in range(count):
-            covariances[person, j, j] += 1 / sds[j] ** 2
-            pulls[person, j] += means[person] / sds[j] ** 2
+            for k in range(size):
+                covariances[person, j, k] = guide.information[person, j, k]
+            for extra in range(size, len(chain.sds)):
+                pulls[person, j] -= guide.information[person, j, extra] * values[person, extra]
+            covariances[person, j, j] += precision
+            pulls[person, j] += precision * means[person]
     _invert(covariances)
     centres = np.zeros((count, size))
     for person in range(count):
@@ -133,9 +146,9 @@ def normals_of(hierarchy: Hierarchy, guide: Guide, weights: np.ndarray, sds: np.
 @helper
 def distances_of(normals: Normals, values: np.ndarray) -> np.ndarray:
     """The z for which values = centre + root·z."""
-    distances = np.zeros(values.shape)
+    distances = np.zeros(normals.centres.shape)
     for person in range(len(values)):
-        for j in range(values.shape[1]):
+        for j in range(distances.shape[1]):
             rest = values[person, j] - normals.centres[person, j]
             for k in range(j):
                 rest -= normals.roots[person, j, k] * distances[person, k]
@@ -145,11 +158,23 @@ def distances_of(normals: Normals, values: np.ndarray) -> np.ndarray:
 
 @helper
 def set_values(normals: Normals, distances: np.ndarray, values: np.ndarray, person: int) -> None:
-    for j in range(values.shape[1]):
+    for j in range(distances.shape[1]):
         value = normals.centres[person, j]
         for k in range(j + 1):
             value += normals.roots[person, j, k] * distances[person, k]
         values[person, j] = value
+
+
+@pasted
+def evaluate_at(
+    data: Packed, hierarchy: Hierarchy, normals: Normals, distances: np.ndarray, place: Place
+) -> None:
+    """Put everyone at these distances."""
+    everyone = np.zeros(len(distances), np.int64)
+    for person in range(len(distances)):
+        everyone[person] = person
+        set_values(normals, distances, place.values, person)
+    evaluate(data, hierarchy, everyone, place)
 
 
 # A call to LAPACK costs several times the arithmetic of matrices as small as these.

@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from analysis.common.compiled import compiled
 from analysis.ddm.kernels.loops import Packed
+from analysis.ddm.posterior.sampler.extras import move_extras
 from analysis.ddm.posterior.sampler.participants import move_participants
 from analysis.ddm.posterior.sampler.population import (
     move_population_alone,
@@ -42,6 +43,8 @@ def sweep(
     for draw in range(len(draws.values)):
         for _ in range(sweeps_per_draw):
             draws.n_diverged[draw] = move_participants(rng, data, hierarchy, guide, chain, learning)
+            if size > hierarchy.n_ordinary:
+                move_extras(rng, data, hierarchy, guide, chain)
             move_population_alone(rng, hierarchy, chain)
             move_population_with_participants(rng, data, hierarchy, guide, chain, learning)
         for term in range(len(chain.weights)):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import mpmath
 import numpy as np
 import pytest
@@ -37,20 +39,47 @@ def test_the_log_density_is_within_1e_8_over_wide_ranges(centred):
     )
 
 
-def test_arguments_broadcast_and_impossible_times_have_no_density():
-    found = wiener_log_density([[0.1], [0.3], [np.inf], [np.nan], [1.3]], [1, 0, -1], 0.5, 1, 0.3)
-    assert found.shape == (5, 3) and (found[:3] == -np.inf).all() and np.isnan(found[3]).all()
-    assert found[4] == pytest.approx([reference(1, up, 0.5, 1, 0.5) for up in (True, False, False)])
-    assert (
-        wiener_log_density(1, True, 0, 1).shape == ()
-        and wiener_log_density([], True, 0, 1).size == 0
-    )
+each_path = pytest.mark.parametrize("start", [0.5, 0.4])
 
 
-@pytest.mark.parametrize("wrong", [{"bound": 0}, {"bound": 1, "start": 1}])
-def test_impossible_geometry_is_refused(wrong):
-    with pytest.raises(ValueError, match="must"):
-        wiener_log_density(1, True, 1, **wrong)
+@each_path
+def test_arguments_broadcast(start):
+    found = wiener_log_density([[0.8], [1.3]], [1, 0, -1], 0.5, 1, 0.3, start)
+    expected = [[reference(t, up, 0.5, 1, start) for up in (True, False, False)] for t in (0.5, 1)]
+    assert found == pytest.approx(np.array(expected))
+
+
+@each_path
+@pytest.mark.parametrize(("rt_s", "shape"), [(1, ()), ([], (0,))])
+def test_the_result_has_the_shape_of_the_arguments(start, rt_s, shape):
+    assert wiener_log_density(rt_s, True, 0, 1, start=start).shape == shape
+
+
+@each_path
+def test_impossible_times_have_no_density(start):
+    assert wiener_log_density([0.1, 0.3, np.inf], True, 1, 1, 0.3, start).tolist() == [-np.inf] * 3
+
+
+@each_path
+def test_a_missing_rt_has_a_missing_density(start):
+    assert np.isnan(wiener_log_density(np.nan, True, 1, 1, start=start))
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"bound": 0},
+        {"start": 1},
+        {"drift_sd": np.nan},
+        {"collapse_per_s": -0.1},
+        {"start_range": 0.5, "start": 0.2},
+        {"non_decision_range_s": 0.7},
+    ],
+)
+@pytest.mark.parametrize("function", [partial(wiener_log_density, 1, True), simulate_wiener])
+def test_an_impossible_parameter_is_refused_by_name(function, wrong):
+    with pytest.raises(ValueError, match=f"{next(iter(wrong))}.* must"):
+        function(**{"drift": 1, "bound": 1, "non_decision_s": 0.3} | wrong)
 
 
 def test_drift_variability_is_the_average_over_normal_drifts():
