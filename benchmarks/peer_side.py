@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from pathlib import Path
 from timeit import repeat
 
 import numpy as np
@@ -57,37 +58,86 @@ def simulation(folder):
     return {"seconds": min(repeat(run, number=1, repeat=3)), "check": float(run()["rts"].mean())}
 
 
+def full_density(folder):
+    from hddm_wfpt import wfpt
+
+    rt_s, upper = np.load(f"{folder}/full.npy")
+    given = json.loads(Path(folder, "full.json").read_text())
+    arguments = (
+        np.where(upper, rt_s, -rt_s),
+        *(given["drift"], given["drift_sd"], 2 * given["bound"]),
+        *(given["start"], given["start_range"]),
+        *(given["non_decision_s"], given["non_decision_range_s"]),
+    )
+
+    def run():
+        return wfpt.pdf_array(*arguments, logp=True)
+
+    tight = {"err": 1e-12, "n_st": 14, "n_sz": 14, "simps_err": 1e-10}
+    np.save(f"{folder}/peer.npy", [run(), wfpt.pdf_array(*arguments, logp=True, **tight)])
+    return {"seconds": min(repeat(run, number=1, repeat=10)), "check": run().sum()}
+
+
+def collapsing_fit(folder):
+    import pyddm
+
+    table = pd.read_csv(f"{folder}/collapsing.csv")
+    sample = pyddm.Sample.from_pandas_dataframe(
+        table[["rt_s", "correct", "coherence"]], rt_column_name="rt_s", choice_column_name="correct"
+    )
+    model = pyddm.gddm(
+        drift=lambda k, coherence: k * coherence,
+        bound=lambda t, b, c: np.maximum(b - c * t, 0),
+        nondecision="t0",
+        mixture_coef=0.02,
+        parameters={"k": (0, 20), "b": (0.3, 3), "c": (0, 2), "t0": (0, 0.6)},
+        conditions=["coherence"],
+        T_dur=3.0,
+    )
+    began = time.perf_counter()
+    model.fit(sample, verbose=False)
+    seconds = time.perf_counter() - began
+    found = zip(model.get_model_parameter_names(), model.get_model_parameters(), strict=True)
+    return {"seconds": seconds, "check": {name: float(value) for name, value in found}}
+
+
 def posterior(folder):
     import arviz
     import hssm
 
     table = pd.read_csv(f"{folder}/hssm.csv")
     formulas = {
-        "v": "v ~ 0 + coherence + (0 + coherence | subj_idx)",
-        "a": "a ~ 1 + history_hierarchical + (1 + history_hierarchical | subj_idx)",
-        "t": "t ~ 1 + (1 | subj_idx)",
+        "v": "v ~ 0 + coherence + (0 + coherence | participant_id)",
+        "a": "a ~ 1 + speed + (1 + speed | participant_id)",
+        "t": "t ~ 1 + (1 | participant_id)",
     }
     include = [
         {"name": name, "formula": formula, "link": "identity" if name == "v" else "log"}
         for name, formula in formulas.items()
     ]
-    model = hssm.HSSM(table, "ddm", include=include, z=0.5, p_outlier=0.02)
+    # With this much data a person, the centred form is the quicker one.
+    model = hssm.HSSM(table, "ddm", include=include, z=0.5, p_outlier=0.02, noncentered=False)
     began = time.perf_counter()
     draws = model.sample(
         chains=2,
         cores=2,
-        draws=300,
-        tune=300,
+        draws=1500,
+        tune=700,
         random_seed=1,
         progressbar=False,
         idata_kwargs={"log_likelihood": False},
     )
     seconds = time.perf_counter() - began
     names = [name for name in draws.posterior if name not in "vat"]
-    worst_ess = min(float(values.min()) for values in arviz.ess(draws, var_names=names).values())
-    return {"seconds": seconds, "check": worst_ess}
+    summary = arviz.summary(draws, var_names=names, round_to="none")
+    summary.to_csv(f"{folder}/hssm-summary.csv")
+    check = {"ess": summary["ess_bulk"].min(), "r_hat": summary["r_hat"].max()}
+    check["divergences"] = int(draws.sample_stats["diverging"].sum())
+    check["log_ratio"] = summary["mean"]["a_speed"]
+    return {"seconds": seconds, "check": check}
 
 
 if __name__ == "__main__":
-    work = {job.__name__: job for job in (density, fits, simulation, posterior)}[sys.argv[1]]
+    jobs = (density, full_density, fits, collapsing_fit, simulation, posterior)
+    work = {job.__name__: job for job in jobs}[sys.argv[1]]
     print("\n" + json.dumps(work(sys.argv[2])))

@@ -1,15 +1,16 @@
 """Time the same work here and in other tools, one after the other.
 
-Run: python -m benchmarks.peers [density fits simulation posterior]
+Run: python -m benchmarks.peers [density full_density fits collapsing_fit simulation posterior]
 
-The peers need other versions of our libraries, so they are installed in .venv-peers.
+The peers need other versions of our libraries, so they are installed in .venv-peers, or in the
+folder that RDM_PEERS_ENVIRONMENT names. `posterior` takes about a quarter of an hour.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 from timeit import repeat
@@ -19,8 +20,31 @@ import pandas as pd
 
 import analysis
 
-PEERS = ["hddm-wfpt==0.1.7", "hssm==0.3.0", "ssm-simulators==0.12.5", "matplotlib<3.11"]
-ENVIRONMENT = Path(__file__).parent.parent / ".venv-peers"
+PEERS = [
+    "hddm-wfpt==0.1.7",
+    "hssm==0.3.0",
+    "pyddm==0.9.0",
+    "ssm-simulators==0.12.5",
+    "matplotlib<3.11",
+]
+ENVIRONMENT = Path(
+    os.environ.get("RDM_PEERS_ENVIRONMENT", Path(__file__).parents[1] / ".venv-peers")
+)
+
+# Of the sizes found in dot-motion and lexical-decision data.
+FULL_MODELS = {
+    "slow decisions": (1.0, 1.0, 0.35, 0.5, 0.8, 0.2, 0.15),
+    "fast decisions": (2.5, 0.5, 0.3, 0.5, 1.0, 0.3, 0.15),
+}
+FULL_NAMES = (
+    "drift",
+    "bound",
+    "non_decision_s",
+    "start",
+    "drift_sd",
+    "start_range",
+    "non_decision_range_s",
+)
 
 
 def best_time(run, times):
@@ -36,7 +60,7 @@ def peer(job, folder):
     return json.loads(done.stdout.splitlines()[-1]).values()
 
 
-def density(folder, trials):
+def density(folder):
     for count in (161, 5474, 547_400):
         rng = np.random.default_rng(count)
         drift, bound = rng.normal(1, 1, count), rng.uniform(0.5, 2, count)
@@ -54,7 +78,28 @@ def density(folder, trials):
         )
 
 
-def fits(folder, trials):
+def full_density(folder):
+    for name, values in FULL_MODELS.items():
+        given, count = dict(zip(FULL_NAMES, values, strict=True)), 5474
+        drifts = np.full(count, given["drift"])
+        rt_s, upper = analysis.simulate_wiener(**given | {"drift": drifts}, seed=2027)
+        np.save(folder / "full.npy", [rt_s, upper])
+        (folder / "full.json").write_text(json.dumps(given))
+        theirs, _ = peer("full_density", folder)
+        at_default, tight = np.load(folder / "peer.npy")
+        run = partial(analysis.wiener_log_density, rt_s, upper, **given)
+        ours, counted = best_time(run, 100), tight > np.log(1e-3)
+        cells = [
+            f"{seconds / count * 1e9:,.0f} ns, error {np.abs(found - tight)[counted].max():.0e}"
+            for seconds, found in ((ours, run()), (theirs, at_default))
+        ]
+        yield f"full log density, {name}", *cells, theirs / ours
+
+
+def fits(folder):
+    trials = analysis.simulate_trials(
+        "experiment1", 34, gamma=0.1, seed=2027, habits=analysis.Habits()
+    )
     trials.to_csv(folder / "trials.csv")
     theirs, their_sum = peer("fits", folder)
     run = partial(analysis.fit_models, trials, ["simple", "hierarchical"])
@@ -67,7 +112,25 @@ def fits(folder, trials):
     )
 
 
-def simulation(folder, trials):
+def collapsing_fit(folder):
+    rng = np.random.default_rng(2027)
+    coherence = rng.choice([0.032, 0.064, 0.128, 0.256, 0.512], 1000)
+    rt_s, correct = analysis.simulate_wiener(8 * coherence, 1.2, 0.3, seed=rng, collapse_per_s=0.5)
+    columns = {"coherence": coherence, "rt_s": rt_s, "correct": correct.astype(int)}
+    trials = pd.DataFrame({"participant": "simulated", **columns})
+    trials.to_csv(folder / "collapsing.csv")
+    theirs, their_fit = peer("collapsing_fit", folder)
+    model = analysis.Model("collapsing", collapsing=True, lapse_range_s=3)
+    run = partial(analysis.fit_models, trials, [model])
+    ours, our_fit = best_time(run, 10), run().iloc[0]
+    cells = [
+        f"{seconds:.3f} s, collapse {collapse:.3f}"
+        for seconds, collapse in ((ours, our_fit["collapse_per_s"]), (theirs, their_fit["c"]))
+    ]
+    yield "collapsing fit, 1,000 trials", *cells, theirs / ours
+
+
+def simulation(folder):
     theirs, their_mean = peer("simulation", folder)
     run = partial(analysis.simulate_wiener, np.ones(100_000), 1, 0.3, seed=1)
     ours, exact_s = best_time(run, 10), np.tanh(1) + 0.3
@@ -78,18 +141,37 @@ def simulation(folder, trials):
     yield "simulation", *cells, theirs / ours
 
 
-def posterior(folder, trials):
-    table = analysis.hssm_table(trials)
-    table.assign(subj_idx=pd.factorize(table["participant_id"])[0]).to_csv(folder / "hssm.csv")
-    theirs, their_ess = peer("posterior", folder)
-    began = time.perf_counter()
-    ess = analysis.sample_posterior(trials).worst_ess
-    ours = time.perf_counter() - began
+def cued_study():
+    """Ten simulated people with 200 trials each. A cue lowers their bound."""
+    rng, person = np.random.default_rng(2027), np.repeat(np.arange(10), 200)
+    people = rng.normal([6, 0, -0.35, np.log(0.35)], [1.5, 0.2, 0.15, 0.15], (10, 4))
+    gain, log_bound, log_ratio, log_delay = people[person].T
+    coherence, speed = rng.choice([0.05, 0.15, 0.4], len(person)), rng.integers(2, size=len(person))
+    rt_s, correct = analysis.simulate_wiener(
+        gain * coherence, np.exp(log_bound + log_ratio * speed), np.exp(log_delay), seed=rng
+    )
+    columns = {"coherence": coherence, "speed": speed, "rt_s": rt_s, "correct": correct.astype(int)}
+    return pd.DataFrame({"participant": person, **columns})
+
+
+def posterior(folder):
+    trials = cued_study()
+    table = trials.rename(columns={"participant": "participant_id", "rt_s": "rt"})
+    table.assign(response=2 * trials["correct"] - 1).to_csv(folder / "hssm.csv")
+    theirs, their_run = peer("posterior", folder)
+    model = analysis.Model("cued", bound="speed", lapse_range_s=20)  # as HSSM's lapses
+    run = partial(analysis.sample_posterior, trials, model)
+    ours, found = best_time(run, 1), run()
+    our_run = {"ess": found.worst_ess, "r_hat": found.worst_r_hat}
+    our_run["log_ratio"] = found.summary.set_index("parameter")["mean"]["bound:speed"]
+    assert max(our_run["r_hat"], their_run["r_hat"]) <= 1.01, "A run did not converge."
     cells = [
-        f"{size / seconds:.3g} ({size:.0f} in {seconds:.0f} s)"
-        for size, seconds in ((ess, ours), (their_ess, theirs))
+        f"{one['ess'] / seconds:,.1f} ({one['ess']:,.0f} in {seconds:.1f} s, "
+        f"R-hat {one['r_hat']:.3f}, effect {one['log_ratio']:.3f})"
+        for one, seconds in ((our_run, ours), (their_run, theirs))
     ]
-    yield "posterior, worst ESS a second", *cells, ess / ours / (their_ess / theirs)
+    ratio = our_run["ess"] / ours / (their_run["ess"] / theirs)
+    yield "posterior with a formula, worst ESS a second", *cells, ratio
 
 
 def main(names):
@@ -99,12 +181,11 @@ def main(names):
         subprocess.run(
             ["uv", "pip", "install", "--quiet", "--python", ENVIRONMENT, *PEERS], check=True
         )
-    trials = analysis.simulate_trials("experiment1", 34, gamma=0.1, seed=2027)
     print("| work | ours | peer | times faster |\n|---|---|---|---|")
-    for job in (density, fits, simulation, posterior):
+    for job in (density, full_density, fits, collapsing_fit, simulation, posterior):
         if job.__name__ in names or not names:
             with tempfile.TemporaryDirectory() as folder:
-                for *cells, ratio in job(Path(folder), trials):
+                for *cells, ratio in job(Path(folder)):
                     print("|", " | ".join(cells), f"| {ratio:,.0f} |", flush=True)
 
 
