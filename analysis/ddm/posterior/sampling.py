@@ -95,6 +95,7 @@ def posterior_of(fit: Fit, seed: int = 0, draws: int = 1000) -> Posterior:
         growth = min(max(1.1 * shortfall, 1.1 if posterior.converged else 1.4), 3)
         longer = min(math.ceil(growth * sweeps_per_draw), _MOST_SWEEPS_PER_DRAW)
         n_old = draws * sweeps_per_draw // longer
+        sampler.learn_from(kept)
         kept = _joined(kept, n_old, sampler.draw(draws - n_old, longer))
         sweeps_per_draw = longer
 

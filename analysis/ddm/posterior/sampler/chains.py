@@ -33,34 +33,33 @@ class Sampler:
         self._guide = guide_at(data, hierarchy, place)
         self._chains = [new_chain(rng, data, hierarchy, self._guide, place) for rng in self._rngs]
         for n_sweeps, learning in track(_WARM_UP, f"Warming up the posterior of {name}"):
-            slopes = np.empty((CHAINS, n_sweeps, *start.shape))
-            values = self._run(n_sweeps, 1, learning, slopes).values
-            later = (one[:, n_sweeps // 4 :].reshape(-1, *start.shape) for one in (values, slopes))
-            self._guide = guide_from(hierarchy, self._guide, *later)
+            self.learn_from(self._run(n_sweeps, 1, learning))
         n_sweeps, learning = _SETTLING
         self._run(n_sweeps, 1, learning)
 
     def draw(self, n_draws: int, sweeps_per_draw: int = 1) -> Draws:
         return self._run(n_draws, sweeps_per_draw, learning=0.0)
 
-    def _run(
-        self, n_draws: int, sweeps_per_draw: int, learning: float, slopes: np.ndarray | None = None
-    ) -> Draws:
+    def learn_from(self, draws: Draws) -> None:
+        """Improve the guide. The first quarter of the draws may not have settled."""
+        first, shape = draws.values.shape[1] // 4, self._guide.pull.shape
+        later = (one[:, first:].reshape(-1, *shape) for one in (draws.values, draws.slopes))
+        self._guide = guide_from(self._hierarchy, self._guide, *later)
+
+    def _run(self, n_draws: int, sweeps_per_draw: int, learning: float) -> Draws:
         shape, chain = (CHAINS, n_draws), self._chains[0]
         draws = Draws(
             values=np.empty(shape + chain.place.values.shape),
+            slopes=np.empty(shape + chain.place.slopes.shape),
             weights=np.empty(shape + chain.weights.shape),
             sds=np.empty(shape + chain.sds.shape),
             n_diverged=np.empty(shape, np.int64),
         )
-        kept_slopes = np.empty((CHAINS, 0, 0, 0)) if slopes is None else slopes
 
         def advance(index: int, piece: slice) -> None:
             own = Draws(*(whole[index, piece] for whole in draws))
             given = (self._data, self._hierarchy, self._guide, self._chains[index])
-            sweep(
-                self._rngs[index], *given, learning, sweeps_per_draw, own, kept_slopes[index, piece]
-            )
+            sweep(self._rngs[index], *given, learning, sweeps_per_draw, own)
 
         at_once = max(_SWEEPS_AT_ONCE // sweeps_per_draw, 1)
         firsts = range(0, n_draws, at_once)

@@ -20,6 +20,7 @@ class Draws(NamedTuple):
     """Each is by draw, or by chain and draw, and then as in `Chain`."""
 
     values: np.ndarray
+    slopes: np.ndarray
     weights: np.ndarray
     sds: np.ndarray
     n_diverged: np.ndarray
@@ -36,9 +37,8 @@ def sweep(
     learning: float,
     sweeps_per_draw: int,
     draws: Draws,
-    slopes: np.ndarray,
 ) -> None:
-    """Advance the chain, and fill `draws`, and `slopes` as far as it has room."""
+    """Advance the chain, and fill `draws`."""
     count, size = chain.place.values.shape
     for draw in range(len(draws.values)):
         for _ in range(sweeps_per_draw):
@@ -53,5 +53,4 @@ def sweep(
             draws.sds[draw, j] = chain.sds[j]
             for person in range(count):
                 draws.values[draw, person, j] = chain.place.values[person, j]
-                if draw < len(slopes):
-                    slopes[draw, person, j] = chain.place.slopes[person, j]
+                draws.slopes[draw, person, j] = chain.place.slopes[person, j]

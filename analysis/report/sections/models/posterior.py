@@ -1,0 +1,60 @@
+"""The report's section on the multilevel posterior."""
+
+from functools import partial
+
+import pandas as pd
+
+from analysis.ddm.fitting.fits import Fit, fit
+from analysis.ddm.posterior.loo import MAX_PARETO_K
+from analysis.ddm.posterior.sampling import ENOUGH_ESS, MAX_R_HAT, Posterior, posterior_of
+from analysis.report.chapter import Chapter, slug
+from analysis.report.figures.styles import label
+from analysis.report.section import Result, Section
+from analysis.report.sections.models.fits import fitted
+
+
+def posteriors(chapter: Chapter) -> dict[str, Posterior]:
+    fits = chapter.once(fitted)
+    return {one.name: posterior_of(_unprofiled(one), chapter.settings.seed) for one in fits}
+
+
+def _unprofiled(one: Fit) -> Fit:
+    """A posterior holds a profiled parameter, such as a filter's memory, at the model's value."""
+    return one if one.profiled is None else fit(one.problem.line, one.problem.model)
+
+
+def compute(chapter: Chapter) -> Result:
+    runs, whole = chapter.once(posteriors), chapter.settings.whole_posterior
+    table = pd.concat([run.summary for run in runs.values()], ignore_index=True)
+    estimates = table[table["converged"] == 1]
+    checks = pd.DataFrame([_checks(name, run) for name, run in runs.items()])
+    facts = {
+        "estimates": estimates.assign(label=estimates["parameter"].map(label)),
+        "checks": checks,
+        "failed": [name for name, run in runs.items() if not run.converged],
+        "rough": estimates.loc[estimates["ess_bulk"] < ENOUGH_ESS, "model"].unique().tolist(),
+        "has_gamma": (estimates["parameter"] == "gamma").any(),
+        "has_history": estimates["parameter"].str.contains("previous(", regex=False).any(),
+        "max_r_hat": MAX_R_HAT,
+        "enough_ess": ENOUGH_ESS,
+        "max_pareto_k": MAX_PARETO_K,
+    }
+    files = {_file_name(name, run): partial(run.save, whole=whole) for name, run in runs.items()}
+    return Result(facts=facts, tables={"posterior": table}, files=files)
+
+
+def _checks(name: str, run: Posterior) -> dict[str, str | float]:
+    return {
+        "model": name,
+        "worst_r_hat": run.worst_r_hat,
+        "worst_ess": run.worst_ess,
+        "divergences": run.divergences,
+        "n_unreliable": run.loo.n_unreliable if run.converged else float("nan"),
+    }
+
+
+def _file_name(name: str, run: Posterior) -> str:
+    return f"posterior/{slug(name)}{'' if run.converged else '-not-converged'}.nc"
+
+
+SECTION = Section("models/posterior", "Multilevel posterior", "posterior", compute, folded=True)
