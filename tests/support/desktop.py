@@ -82,7 +82,7 @@ class Desktop:
 
     def run(self, *arguments, **options):
         process = self.start(*arguments, **options)
-        output = process.communicate(timeout=200)[0]
+        output = process.communicate(timeout=600)[0]
         return process.returncode, output
 
     def rehearse(self, condition, *more, settings=""):

@@ -67,7 +67,7 @@ class TriggerBox:
             self.received += [(time.perf_counter(), byte) for byte in content]
 
 
-def can_confine_lsl():
+def has_namespaces():
     with suppress(FileNotFoundError):
         return subprocess.run([*OWN_NETWORK, "true"], capture_output=True).returncode == 0
     return False

@@ -1,8 +1,13 @@
 """Every key event of every keyboard and button box, with Psychtoolbox's own time stamp."""
 
+import ctypes
+import io
+import operator
 import sys
 import time
 from collections.abc import Collection
+from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 from psychopy.hardware import keyboard
@@ -19,6 +24,7 @@ _CORRECTIONS = {
     "darwin": {57: "capslock", 73: "insert", 228: "rctrl"},
 }
 _SAME_KEY = {"num_enter": "return", "quoteleft": "grave", "loption": "lalt", "roption": "ralt"}
+_THREAD_START_US = 150_000
 
 
 class _RawDevice(keyboard.KeyboardDevice):
@@ -28,6 +34,25 @@ class _RawDevice(keyboard.KeyboardDevice):
 
     def parseMessage(self, message: dict[str, Any]) -> None:
         self.raw.append(message)
+
+    def start(self) -> None:
+        if sys.platform == "linux" and self._ids:
+            _start_listening_thread(self._ids[0])
+        super().start()
+
+
+def _start_listening_thread(device: float) -> None:
+    """Start Psychtoolbox's thread without the crash that it risks for an ordinary Linux user.
+
+    Refused real-time priority, the new thread complains through Python without taking the GIL.
+    That is harmless only while this thread holds the GIL and runs no Python. So the start and a
+    sleep that keeps the GIL are chained with no bytecode between them, and the complaint goes to
+    a stream that never lets go of the GIL either.
+    """
+    start = partial(keyboard.ptb.PsychHID, "KbQueueStart", device)
+    sleep_holding_gil = partial(ctypes.PyDLL(None).usleep, _THREAD_START_US)
+    with redirect_stdout(io.StringIO()):
+        list(map(operator.call, (start, sleep_holding_gil)))
 
 
 class Keyboard:

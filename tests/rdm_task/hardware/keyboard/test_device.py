@@ -7,6 +7,7 @@ import pytest
 
 from rdm_task.design.keys import KEY_NAMES
 from tests.support.desktop import RIG
+from tests.support.recorders import OWN_NETWORK, has_namespaces
 
 LISTEN = """
 import json, sys, time
@@ -79,3 +80,22 @@ def test_a_keyboard_that_is_never_heard_does_not_trap_the_supervisor(desktop):
     arguments = ("run", "pilot", "--participant", "1", "--rehearse")
     process = desktop.start(*arguments, program=["-c", f"{deaf}; {MAIN}"])
     assert "Psychtoolbox does not hear" in desktop.leave(process)
+
+
+OPEN_IN_TEN_PROCESSES = """
+import os, time
+from rdm_task.hardware.keyboard.device import open_keyboard
+for _ in range(10):
+    if not (child := os.fork()):
+        open_keyboard([]).presses()
+        time.sleep(0.02)
+        os._exit(0)
+    print("status", os.waitpid(child, 0)[1], flush=True)
+"""
+
+
+@pytest.mark.skipif(not has_namespaces(), reason="a user namespace takes the privilege away")
+def test_a_user_who_may_not_raise_priorities_can_open_the_keyboard(desktop):
+    command = [*OWN_NETWORK, *desktop.command(["-c", OPEN_IN_TEN_PROCESSES], [])]
+    ran = subprocess.run(command, env=desktop.environment, capture_output=True, text=True)
+    assert ran.stdout.splitlines() == ["status 0"] * 10

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from tests.support.desktop import QUICK, RIG, TASK, rows_of, until
-from tests.support.recorders import can_confine_lsl, record_lsl
+from tests.support.recorders import has_namespaces, record_lsl
 
-needs_lsl = pytest.mark.skipif(not can_confine_lsl(), reason="LSL needs a network namespace")
+needs_lsl = pytest.mark.skipif(not has_namespaces(), reason="LSL needs a network namespace")
 
 
 def flags(desktop, **markers):
