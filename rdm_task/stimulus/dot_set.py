@@ -52,7 +52,8 @@ class DotSet:
         shifts_deg, jumps = self._next
         self._places_deg = self._wrap(self._places_deg + shifts_deg)
         if jumps is not None:
-            self._places_deg[:, jumps] = self._scatter(int(jumps.sum()))
+            (jumping,) = jumps.nonzero()
+            self._places_deg[:, jumping] = self._scatter(len(jumping))
         if self._dots.signal == "redrawn":
             self._swarm = self._swarm._replace(is_signal=self._draw_signal())
         self._moves_made += 1

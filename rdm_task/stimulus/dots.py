@@ -7,6 +7,8 @@ import numpy as np
 from rdm_task.design.dots import Dots
 from rdm_task.stimulus.dot_set import DotSet
 
+_ROUNDING = 1e-9  # a whole number of steps may arrive as 2.9999999999999996
+
 
 class DotFrame(NamedTuple):
     """The dots that one frame shows."""
@@ -16,16 +18,6 @@ class DotFrame(NamedTuple):
     is_second: np.ndarray | None
     """Which dots have the second colour, if there is one."""
     dots: Dots
-
-    def by_colour(self, usual_colour: str) -> list[tuple[str, np.ndarray]]:
-        """Each colour, with the places of the dots that have it."""
-        colour = self.dots.colour or usual_colour
-        if self.is_second is None or self.dots.second_colour is None:
-            return [(colour, self.places_deg)]
-        return [
-            (colour, self.places_deg[:, ~self.is_second]),
-            (self.dots.second_colour, self.places_deg[:, self.is_second]),
-        ]
 
 
 class DotPath:
@@ -49,6 +41,8 @@ class DotPath:
         """The share of signal dots as the trial starts."""
         self._second = _second_coloured(dots, total)
         self._centre_deg = np.array([[dots.centre_x_deg], [dots.centre_y_deg]])
+        self._ellipse = 1 / np.square(np.array(dots.field_size_deg) / 2)
+        """The weights of x² and y² in (x/a)² + (y/b)² ≤ 1."""
         self._off_centre = bool(self._centre_deg.any())
 
     @property
@@ -67,15 +61,12 @@ class DotPath:
         places_deg = self._sets[turn].after(moves)
         is_second = None if self._second is None else self._second[turn::sets]
         if self.dots.field_shape == "circle":
-            inside = _inside_ellipse(places_deg, *self.dots.field_size_deg)
-            places_deg = places_deg[:, inside]
+            inside = self._ellipse @ np.square(places_deg) <= 1
+            places_deg = places_deg.compress(inside, axis=1)
             is_second = None if is_second is None else is_second[inside]
         if self._off_centre:
             places_deg = places_deg + self._centre_deg
         return DotFrame(places_deg, is_second, self.dots)
-
-
-_ROUNDING = 1e-9  # a whole number of steps may arrive as 2.9999999999999996
 
 
 def _shared_out(total: int, sets: int) -> list[int]:
@@ -88,11 +79,6 @@ def _second_coloured(dots: Dots, total: int) -> np.ndarray | None:
     if dots.second_colour is None:
         return None
     return np.arange(total) < round(dots.second_share * total)
-
-
-def _inside_ellipse(places_deg: np.ndarray, width_deg: float, height_deg: float) -> np.ndarray:
-    x, y = places_deg
-    return x**2 + (y * (width_deg / height_deg)) ** 2 <= (width_deg / 2) ** 2
 
 
 def frames_per_step(refresh_hz: float, step_hz: float) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 from rdm_task.design import Condition
@@ -12,13 +13,13 @@ _OVERSAMPLING = 3  # for smooth edges
 _MARGIN = 1.08
 
 
-def draw_dots(condition: Condition, frame: DotFrame, side_px: int) -> Image.Image:
-    """A square picture of the middle of the screen, wide enough to hold the field."""
+def draw_dots(condition: Condition, frame: DotFrame, side_px: int, side_deg: float) -> Image.Image:
+    """A square picture of the middle of the screen."""
     fine_px = _OVERSAMPLING * side_px
-    px_per_deg = fine_px / (_MARGIN * max(*condition.dots.span_deg, *frame.dots.span_deg))
+    px_per_deg = fine_px / side_deg
     radius = max(frame.dots.size_deg * px_per_deg / 2, 2)
     picture = Image.new("RGB", (side_px, side_px), condition.colours.background)
-    for colour, places_deg in frame.by_colour(condition.colours.dots):
+    for colour, places_deg in _by_colour(frame, condition.colours.dots):
         mask = Image.new("L", (fine_px, fine_px))
         pen = ImageDraw.Draw(mask)
         for x, y in (places_deg.T * px_per_deg).tolist():
@@ -27,11 +28,22 @@ def draw_dots(condition: Condition, frame: DotFrame, side_px: int) -> Image.Imag
     return picture
 
 
+def _by_colour(frame: DotFrame, usual_colour: str) -> list[tuple[str, np.ndarray]]:
+    places_deg, is_second, dots = frame
+    colour = dots.colour or usual_colour
+    if is_second is None or dots.second_colour is None:
+        return [(colour, places_deg)]
+    return [(colour, places_deg[:, ~is_second]), (dots.second_colour, places_deg[:, is_second])]
+
+
 def film(
     condition: Condition, path: DotPath, duration_s: float, rate_hz: float, side_px: int
 ) -> Iterator[Image.Image]:
-    for frame in range(max(1, round(duration_s * rate_hz))):
-        yield draw_dots(condition, path.frame(frame * path.dots.step_hz / rate_hz), side_px)
+    """Every film of one design has one scale, at which its widest field fits."""
+    side_deg = _MARGIN * max(max(dots.span_deg) for dots in (path.dots, *condition.every_dots()))
+    for number in range(max(1, round(duration_s * rate_hz))):
+        frame = path.frame(number * path.dots.step_hz / rate_hz)
+        yield draw_dots(condition, frame, side_px, side_deg)
 
 
 def save_movie(file: Path, pictures: Iterable[Image.Image], rate_hz: float, side_px: int) -> None:

@@ -1,7 +1,6 @@
 """Draw all the dots in one call, with OpenGL 2.0 alone, as PsychoPy itself requires."""
 
 import math
-from functools import cache
 
 import numpy as np
 from PIL.ImageColor import getrgb
@@ -9,13 +8,19 @@ from psychopy.visual import shaders
 from pyglet import gl
 
 from rdm_task.common.errors import UserError
+from rdm_task.design.dots import Dots
 from rdm_task.stimulus.dots import DotFrame
 
+# A vertex is a dot's place in degrees, and 1 if it has the second colour.
 _VERTEX = """
+uniform vec3 first_colour;
+uniform vec3 second_colour;
 uniform vec2 half_screen_px;
 uniform float px_per_deg;
 varying vec2 centre_px;
+varying vec3 colour;
 void main() {
+    colour = mix(first_colour, second_colour, gl_Vertex.z);
     vec2 place_px = gl_Vertex.xy * px_per_deg;
     centre_px = half_screen_px + place_px;
     gl_Position = vec4(place_px / half_screen_px, 0.0, 1.0);
@@ -25,9 +30,9 @@ void main() {
 # Each pixel is shaded by its distance from the dot's exact centre. Motion between pixels is thus
 # smooth, and does not depend on how a driver treats GL_POINT_SMOOTH.
 _FRAGMENT = """
-uniform vec3 colour;
 uniform float radius_px;
 varying vec2 centre_px;
+varying vec3 colour;
 void main() {
     float cover = radius_px + 0.5 - distance(gl_FragCoord.xy, centre_px);
     gl_FragColor = vec4(colour, clamp(cover, 0.0, 1.0));
@@ -39,7 +44,7 @@ class DotRenderer:
     def __init__(self, size_px: tuple[int, int], px_per_deg: float, usual_colour: str) -> None:
         self._px_per_deg, self._usual_colour = px_per_deg, usual_colour
         self._program = shaders.compileProgram(_VERTEX, _FRAGMENT)
-        self._radius, self._colour = self._uniform(b"radius_px"), self._uniform(b"colour")
+        self._dots: Dots | None = None
         width, height = size_px
         gl.glUseProgram(self._program)
         gl.glUniform2f(self._uniform(b"half_screen_px"), width / 2, height / 2)
@@ -57,20 +62,27 @@ class DotRenderer:
             )
 
     def draw(self, frame: DotFrame) -> None:
-        diameter_px = frame.dots.size_deg * self._px_per_deg
+        places_deg, is_second, dots = frame
+        columns = places_deg if is_second is None else (*places_deg, is_second)
+        vertices = np.array(columns, dtype=np.float32, order="F")  # each dot's numbers together
+        numbers_a_dot, count = vertices.shape
         gl.glUseProgram(self._program)
-        gl.glUniform1f(self._radius, diameter_px / 2)
+        if dots is not self._dots:
+            self._take_look_of(dots)
         gl.glEnable(gl.GL_BLEND)
         gl.glDisable(gl.GL_POINT_SMOOTH)
-        gl.glPointSize(_point_px(diameter_px))
+        gl.glPointSize(_point_px(dots.size_deg * self._px_per_deg))
         gl.glEnableClientState(gl.GL_VERTEX_ARRAY)
-        for colour, places_deg in frame.by_colour(self._usual_colour):
-            vertices = np.ascontiguousarray(places_deg.T, dtype=np.float32)
-            gl.glUniform3f(self._colour, *_unit_rgb(colour))
-            gl.glVertexPointer(2, gl.GL_FLOAT, 0, vertices.ctypes.data)
-            gl.glDrawArrays(gl.GL_POINTS, 0, len(vertices))
+        gl.glVertexPointer(numbers_a_dot, gl.GL_FLOAT, 0, vertices.ctypes.data)
+        gl.glDrawArrays(gl.GL_POINTS, 0, count)
         gl.glDisableClientState(gl.GL_VERTEX_ARRAY)
         gl.glUseProgram(0)
+
+    def _take_look_of(self, dots: Dots) -> None:
+        self._dots, colour = dots, dots.colour or self._usual_colour
+        gl.glUniform1f(self._uniform(b"radius_px"), dots.size_deg * self._px_per_deg / 2)
+        gl.glUniform3f(self._uniform(b"first_colour"), *_unit_rgb(colour))
+        gl.glUniform3f(self._uniform(b"second_colour"), *_unit_rgb(dots.second_colour or colour))
 
     def _uniform(self, name: bytes) -> int:
         return int(gl.glGetUniformLocation(self._program, name))
@@ -81,6 +93,5 @@ def _point_px(diameter_px: float) -> int:
     return math.ceil(diameter_px + 1)
 
 
-@cache
 def _unit_rgb(colour: str) -> tuple[float, ...]:
     return tuple(part / 255 for part in getrgb(colour))

@@ -116,7 +116,7 @@ def test_a_dot_between_pixels_is_as_bright_as_one_on_a_pixel(shots):
 def test_a_movie_has_each_dot_where_the_window_has_it(shots, channel):
     dots, coherence, direction, _ = FILMS["two colours"]
     frame = DotPath(dots, coherence, direction, seed=1).frame(0)
-    movie = np.array(draw_dots(load_condition("experiment1"), frame, side_px=648))
+    movie = np.array(draw_dots(load_condition("experiment1"), frame, side_px=650, side_deg=13))
     only = (np.arange(3) == channel).astype(np.uint8)
     on_screen, in_movie = centres(shots["two colours"][0] * only), centres(movie * only, 50)
     assert len(shifts(on_screen, in_movie, within_deg=0.03)) == len(on_screen)
