@@ -4,7 +4,6 @@ import os
 import shutil
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from rdm_task.design import Condition
 from rdm_task.design.dots import Dots
@@ -15,9 +14,8 @@ from rdm_task.rig.settings import Finding, Rig, graded
 from rdm_task.stimulus.dots import DotPath, frames_per_step
 
 
-def check_rig(condition: Condition, rig: Rig, frames: Frames, *rest: Any) -> list[Finding]:
+def check_rig(condition: Condition, rig: Rig, frames: Frames, duration_s: float) -> list[Finding]:
     """The design's densest dots run for `duration_s`."""
-    *_, duration_s = rest
     every_dots = condition.every_dots()
     findings = [_vsync(frames)]
     if frames.vsync and rig.refresh_hz:
