@@ -1,4 +1,4 @@
-"""Every bundled design, and each way of installing, from a real window to a report."""
+"""Every bundled design, and each way of installing, from its start to a report."""
 
 import shutil
 import subprocess
@@ -8,82 +8,64 @@ import pandas as pd
 import pytest
 
 from analysis.cli import main
-from rdm_task.design import bundled_conditions, load_condition
+from rdm_task.design import bundled_conditions
 from tests.support.desktop import rows_of
+from tests.support.reports import read_report
 
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("name", sorted(set(bundled_conditions()) - {"experiment1"}))
-def test_a_bundled_design_runs_on_autopilot_and_is_analysed(desktop, command, name):
-    status, said = desktop.run("run", name, "--autopilot", "--seed", 1)
-    assert status == 0, said
-    condition, data, out = load_condition(name), desktop.home / "rdm-data", desktop.home / "out"
-    assert len(rows_of(next(data.glob("*.csv")))) == condition.n_trials
-    assert command(main, "report", data, "--out", out, "--include-rehearsals")[0] == 0
-    assert (
-        pd.read_csv(out / "tables" / "by_coherence.csv")["coherence"].tolist()
-        == condition.schedule.levels
-    )
-    assert (out / "tables" / "fits.csv").exists()
+@pytest.mark.parametrize("name", bundled_conditions())
+def test_a_bundled_design_is_simulated_reported_and_exported(tmp_path, monkeypatch, command, name):
+    monkeypatch.chdir(tmp_path)
+    for arguments in (
+        f"simulate {name} --participants 3 --out data",
+        "report data --out report --only behaviour,fits,adaptation --min-accuracy 0",
+        "export data --out bids --format bids",
+    ):
+        status, said = command(main, *arguments.split())
+        assert status == 0, said
+    rows = [row for file in tmp_path.glob("data/*.csv") for row in rows_of(file)]
+    report = read_report(tmp_path / "report")
+    counted = sum(row["practice"] == "0" for row in rows)
+    assert report.tables["participants"]["n_trials"].sum() == counted
+    assert report.answer
+    assert ("fits" in report.tables) == (name != "fixed-duration")
+    exported = [pd.read_csv(file, sep="\t") for file in tmp_path.glob("bids/sub-*/*/beh/*.tsv")]
+    assert sum(map(len, exported)) == len(rows)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_install_works_outside_the_checkout(desktop, source):
-    home = desktop.home
+@pytest.mark.parametrize(("source", "design"), [("wheel", "experiment1"), ("git", "experiment2")])
+def test_an_install_works_outside_the_checkout(desktop, source, design):
+    home, environment = desktop.home, desktop.environment | {"PYTHONDONTWRITEBYTECODE": "1"}
+    environment.pop("PYTHONPATH", None)
 
-    def run(*command, **options):
-        return subprocess.run(list(map(str, command)), check=True, cwd=home, **options)
+    def run(command, **options):
+        return subprocess.run(command.split(), check=True, cwd=home, **options)
 
     for part in ("rdm_task", "analysis", "conditions"):
-        shutil.copytree(
-            ROOT / part, home / "source" / part, ignore=shutil.ignore_patterns("__pycache__")
-        )
+        no_caches = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(ROOT / part, home / "source" / part, ignore=no_caches)
     for part in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / part, home / "source")
+    shutil.copy(ROOT / "constraints.txt", home)
     if source == "wheel":
-        run("uv", "build", "--quiet", "--wheel", "source", "--out-dir", "dist")
-        requirement = next(home.glob("dist/*.whl"))
+        run("uv build --quiet --wheel source --out-dir dist")
+        requirement = next(home.glob("dist/*.whl")).relative_to(home)
     else:
-        git = [
-            "git",
-            "-C",
-            "source",
-            "-c",
-            "user.name=test",
-            "-c",
-            "user.email=test@example.invalid",
-        ]
-        for step in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message", "Test"]):
-            run(*git, *step)
+        git = "git -C source -c user.name=test -c user.email=test@example.invalid"
+        for step in ("init --quiet", "add .", "commit --quiet --message Test"):
+            run(f"{git} {step}")
         requirement = f"git+{(home / 'source').as_uri()}"
-    run("uv", "venv", "--quiet", "--python", "3.11", "env")
-    run(
-        "uv",
-        "pip",
-        "install",
-        "--quiet",
-        "--python",
-        "env",
-        "-c",
-        ROOT / "constraints.txt",
-        requirement,
-    )
+    run("uv venv --quiet --python 3.11 env")
+    run(f"uv pip install --quiet --python env -c constraints.txt {requirement}")
     shutil.rmtree(home / "source")
 
-    environment = desktop.environment | {"PYTHONDONTWRITEBYTECODE": "1"}
     installed = set(home.glob("env/**/*"))
-    run("env/bin/rdm-task", "run", "experiment1", "--autopilot", env=environment)
-    run(
-        "env/bin/rdm-analysis",
-        "report",
-        "rdm-data",
-        "--out",
-        "out",
-        "--include-rehearsals",
-        env=environment,
-    )
-    assert pd.read_csv(home / "out" / "tables" / "participants.csv")["n_trials"].tolist() == [161]
-    assert (home / "out" / "tables" / "fits.csv").exists()
+    run(f"env/bin/rdm-task run {design} --autopilot", env=environment)
+    run("env/bin/rdm-analysis report rdm-data --out out --include-rehearsals", env=environment)
+    tables = read_report(home / "out").tables
+    assert tables["participants"]["n_trials"].tolist() == [161]
+    assert "fits" in tables
     assert set(home.glob("env/**/*")) == installed, "a read-only install would fail"
     shutil.rmtree(home / "env")
