@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 import analysis
-from tests.support.browser import in_browser
+from tests.support.browser import chromium
 from tests.support.desktop import Desktop, rows_of, until, virtual_desktop
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
@@ -19,20 +19,27 @@ IMAGES = Path(__file__).parent.parent / "docs" / "images"
 # The dialogs as they look after a whole session, which is simulated here.
 DIALOGS = """
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from rdm_task.commands.run import choose_session as supervisor
+from rdm_task.commands.run import closing_summary, plan
+from rdm_task.commands.run.dialogs import closing, start
+from rdm_task.common.forms import Cancelled
 from rdm_task.data.log import SessionLog
 from rdm_task.data.rows import read_records
 from rdm_task.data.sidecar import read_sidecar
 from rdm_task.hardware.dialog import ask_in_dialog
 
-Path.resolve = lambda path: path
-supervisor.default_rig_path = lambda: "~/.config/rdm-task/rig.yaml"
-with suppress(supervisor.Cancelled):
-    supervisor._ask_plan(supervisor.Request(Path("~/rdm-data")), ask_in_dialog)
-path = Path("data/sub-sim001_ses-1.csv")
-log = SessionLog("~/rdm-data" / Path(path.name), read_sidecar(path), read_records(path))
-ask_in_dialog(supervisor._closing_form(log))
+
+def ask(form):
+    # Without the name of the temporary home folder.
+    return ask_in_dialog(replace(form, text=form.text.replace(str(Path.home()), "~")))
+
+
+with suppress(Cancelled):
+    start.ask_plan(plan.Request(Path.home() / "rdm-data"), ask)
+path = Path.home() / "data" / "sub-sim001_ses-1.csv"
+log = SessionLog(path, read_sidecar(path), read_records(path))
+closing.close_session(log, closing_summary.summarise(log), ask)
 """
 
 
@@ -67,20 +74,16 @@ def task(desktop: Desktop) -> None:
 
 def report(home: Path) -> None:
     page = analysis.write_report(analysis.read_data("data"), "report").path.resolve()
-    in_browser(
-        page,
-        home,
-        "--hide-scrollbars",
-        "--window-size=900,680",
-        f"--screenshot={IMAGES / 'report.png'}",
-    )
+    with chromium(home) as browser:
+        browser.open(page, width=1280, height=720)
+        (IMAGES / "report.png").write_bytes(browser.screenshot())
 
 
 if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home, virtual_desktop(home) as desktop:
         os.chdir(home)
-        analysis.simulate_sessions("experiment2", 34, "data", gamma=-0.2)
+        analysis.simulate_sessions("experiment2", 34, "data", gamma=0.2)
         dialogs(desktop)
         task(desktop)
         report(Path(home))
