@@ -68,7 +68,7 @@ def _with_short_forms(whole: dict[str, Any]) -> dict[str, Any]:
 
 def _allowed(value: dict[str, Any]) -> str:
     if options := value.get("anyOf") or value.get("oneOf"):
-        return " or ".join(map(_allowed, options))
+        return " or ".join(dict.fromkeys(" or ".join(map(_allowed, options)).split(" or ")))
     if "$ref" in value:
         return "[drawn](#a-drawn-duration)" if value["$ref"].endswith("Drawn") else "settings"
     if "enum" in value:
@@ -76,8 +76,8 @@ def _allowed(value: dict[str, Any]) -> str:
     if value["type"] == "array":
         return f"list: {_allowed(value['items'])}"
     if "maximum" in value:
-        least = value.get("minimum", f"over {value.get('exclusiveMinimum')}")
-        return f"{least} to {value['maximum']:,}"
+        least = value.get("minimum", value.get("exclusiveMinimum"))
+        return f"{'' if 'minimum' in value else 'over '}{least:,} to {value['maximum']:,}"
     return {"string": "text", "boolean": "true, false", "object": "mapping"}.get(
         value["type"], value["type"]
     )

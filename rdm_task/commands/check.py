@@ -41,6 +41,9 @@ def describe(condition: Condition) -> str:
             if condition.criterion
             else "There is no accuracy criterion."
         )
+    if condition.model:
+        options = ", ".join(f"{name}: {value}" for name, value in condition.model.options().items())
+        lines.append(f"The report fits the design's own model ({options.replace('True', 'true')}).")
     if english := _left_in_english(condition):
         lines.append(f"Most of the text is your own, but not: {', '.join(english)}.")
     return "\n".join(lines)
@@ -81,7 +84,7 @@ def _trial_s(settings: TrialSettings) -> float:
     lengths_s = {phase: mean_s(duration) for phase, duration, _ in settings.timed_phases}
     viewing_s, answer_s = lengths_s.pop("motion", 0.0), _answer_s(settings)
     answered_s = {
-        "during": answer_s,
+        "during": answer_s + timing.dots_after_s,
         "throughout": max(answer_s, viewing_s),
         "after": viewing_s + answer_s,
     }[timing.answer]
@@ -123,8 +126,8 @@ def _cell_table(condition: Condition, slots: list[Slot]) -> Iterator[str]:
     rights: dict[str, Counter] = defaultdict(Counter)
     for slot in slots:
         if not slot.part.part.open_ended:
-            *levels, (_, difficulty) = cell_of(slot)
-            name = ", ".join(f"{factor} = {level}" for factor, level in levels)
+            _, difficulty = cell_of(slot)[-1]
+            name = ", ".join(f"{factor} = {level}" for factor, level in slot.variant.levels)
             counts[name][difficulty] += 1
             rights[name][slot.fixed_direction] += 1
     if counts:

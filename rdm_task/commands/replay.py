@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rdm_task.common.errors import UserError
-from rdm_task.data.record import Record
 from rdm_task.data.rows import changed_elsewhere, read_records
 from rdm_task.data.sidecar import read_sidecar
 from rdm_task.design import Condition
@@ -41,7 +40,7 @@ def logged_trials(csv_path: Path, trial: int | None) -> tuple[Condition, list[Cl
     except ValueError as error:
         raise changed_elsewhere(csv_path) from error
     clips = [
-        Clip(shown, _viewing_s(shown, record))
+        Clip(shown, shown.viewing_s(record.rt_s))
         for shown, record in replayed
         if not record.boosted and trial in (None, record.trial)
     ]
@@ -50,14 +49,6 @@ def logged_trials(csv_path: Path, trial: int | None) -> tuple[Condition, list[Cl
         cause = f"trial {trial} was bought" if bought else f"it has {len(records)} trials"
         raise UserError(f"{csv_path} has no such dots to show: {cause}. Choose another --trial.")
     return condition, clips
-
-
-def _viewing_s(trial: Trial, record: Record) -> float:
-    decided_s = record.rt_s or record.deadline_s or 0
-    if trial.stimulus_s is None:
-        return decided_s
-    ends_with_answer = trial.settings.timing.answer == "during"
-    return min(trial.stimulus_s, decided_s) if ends_with_answer else trial.stimulus_s
 
 
 def replay_to_movie(condition: Condition, clips: list[Clip], file: Path) -> None:

@@ -31,27 +31,34 @@ class Showing:
         """An interruption that came after the answer, and must wait until that is saved."""
 
     def run(self, phases: list[Phase]) -> Answer:
-        ended_by_keys = {"motion": self.motion, "response": self.response, "rating": self.rating}
-        for phase in phases:
-            if phase.name in ended_by_keys:
-                ended_by_keys[phase.name]()
-            elif self.player.refreshes(phase.duration_s or 0):
-                self._show(phase.name)
-                self.player.keep(phase.duration_s or 0)
+        try:
+            for phase in phases:
+                self._run_one(phase)
+            self.player.finish()
+        except (Interrupted, Stopped) as interruption:
+            if not (self.is_decided and self.answer.frames_shown):
+                raise
+            self.put_off = interruption
         # Blank the screen, so that nothing stands frozen while the row is saved.
         self.player.show("", ())
         shown_s, self.player.shown_s = self.player.shown_s, {}
         return self.answer._replace(shown_s=shown_s)
 
+    def _run_one(self, phase: Phase) -> None:
+        ended_by_keys = {"motion": self.motion, "response": self.response, "rating": self.rating}
+        if phase.name in ended_by_keys:
+            ended_by_keys[phase.name]()
+        elif self.player.refreshes(phase.duration_s or 0):
+            self._show(phase.name)
+            self.player.keep(phase.duration_s or 0)
+
     def motion(self) -> None:
         player, trial, timing = self.player, self.trial, self.trial.settings.timing
-        viewing_s = trial.stimulus_s
-        refreshes = max(player.refreshes(viewing_s), 1) if viewing_s else math.inf
-        to_the_end = timing.answer == "throughout" and viewing_s
+        last = max(player.refreshes(trial.stimulus_s), 1) if trial.stimulus_s else math.inf
         player.prepare(self.screens.phase("motion", trial, self.standing), lit=True)
-        press = None
         with Stimulus(player.frames, self.path) as stimulus:
             for flip_s in stimulus:
+                refresh = stimulus.shown + stimulus.dropped
                 if stimulus.shown == 1:
                     player.begin("motion", flip_s, trial)
                     self.first_flip_s = min(self.first_flip_s, flip_s)
@@ -62,8 +69,10 @@ class Showing:
                     press = player.first(self._answers, math.inf if trial.wait_s else self.onset_s)
                     if press or flip_s >= self.until_s:
                         self._decide(press)
-                is_over = stimulus.shown + stimulus.dropped >= refreshes
-                if is_over or (self.is_decided and not to_the_end):
+                    if self.is_decided and timing.answer_ends_dots:
+                        end_s = trial.viewing_s(self.answer.rt_s) if timing.dots_after_s else 0
+                        last = min(last, player.refreshes(end_s))
+                if refresh >= last:
                     break
         if stimulus.stalled:
             raise Interrupted
@@ -86,11 +95,7 @@ class Showing:
             return
         asked_s = self._show("rating")
         until_s = asked_s + (scale.deadline_s or math.inf)
-        try:
-            press = self.player.wait(lambda e: e.key in scale.keys, asked_s, until_s, timed=True)
-        except (Interrupted, Stopped) as interruption:
-            self.put_off = interruption
-            return
+        press = self.player.wait(lambda e: e.key in scale.keys, asked_s, until_s, timed=True)
         if press:
             step = scale.keys.index(press.key) + 1
             self.player.announce(Stamp("rated", press.time_s, self.trial, str(step)))

@@ -1,5 +1,6 @@
 """One trial as it is shown, and what came of it."""
 
+import math
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple, Self
@@ -13,7 +14,7 @@ from rdm_task.design.schedule import cell_of
 from rdm_task.design.scoring import Outcome
 from rdm_task.design.trial.durations import draw_s
 from rdm_task.design.trial.settings import TrialSettings
-from rdm_task.design.trial.timing import DRAWN, Phase
+from rdm_task.design.trial.timing import DRAWN, OPENING, Phase
 
 
 class Answer(NamedTuple):
@@ -96,8 +97,7 @@ class Trial(NamedTuple):
     @property
     def phases(self) -> list[Phase]:
         """From the start to the rating. Those after it depend on the answer."""
-        names = self.settings.own_phases
-        opening = [name for name in names if name not in ("feedback", "penalty", "gap")]
+        opening = [name for name in self.settings.own_phases if name in OPENING]
         return [Phase(name, self.lengths_s.get(name)) for name in opening]
 
     @property
@@ -158,7 +158,13 @@ class Trial(NamedTuple):
         """From the start to the end of the rating, if no frame is late."""
         if answer.bought:
             return 0.0
-        answer_s = answer.rt_s or self.deadline_s or 0.0
-        if self.settings.timing.answer == "throughout":
-            answer_s = max(answer_s, self.stimulus_s or 0.0)
-        return self.lead_s + answer_s + (answer.rating_rt_s or 0.0)
+        decided_s = answer.rt_s or self.deadline_s or 0.0
+        rated_s = self.lengths_s.get("interval", 0.0) + (answer.rating_rt_s or 0.0)
+        return self.lead_s + max(decided_s, self.viewing_s(answer.rt_s)) + rated_s
+
+    def viewing_s(self, rt_s: float | None) -> float:
+        """For how long the dots are shown, if the answer comes then or never."""
+        timing, longest_s = self.settings.timing, self.stimulus_s or math.inf
+        if not timing.answer_ends_dots:
+            return longest_s
+        return min(rt_s + timing.dots_after_s if rt_s else self.deadline_s or 0.0, longest_s)

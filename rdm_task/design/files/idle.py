@@ -5,7 +5,7 @@ from typing import Any
 
 from rdm_task.common.yaml_document import Address, Document
 from rdm_task.design.schema import Condition
-from rdm_task.design.trial.changes import NAMEABLE, Changes, Setting
+from rdm_task.design.trial.changes import NAMEABLE, SINGLE_VALUES, Changes, Setting
 from rdm_task.design.trial.settings import TrialSettings
 
 # Format 1 files could hold these to no effect, and must still run.
@@ -51,7 +51,7 @@ def _changed_at_top(condition: Condition) -> Iterator[Setting]:
     """The settings that can differ by trial, and that the top level moves off their defaults."""
     for name in Changes.model_fields:
         value: Any = getattr(condition, name)
-        if name in ("cue", "rating", "feedback", "right_share"):
+        if name in ("cue", "rating", *SINGLE_VALUES):
             if value != TrialSettings.model_fields[name].default:
                 yield (name,)
             continue

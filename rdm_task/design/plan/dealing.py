@@ -51,3 +51,18 @@ def deal_directions(right_share: float, strata: Sequence[Hashable], rng: Generat
         )
         sides[place] = "right" if due else "left"
     return [sides[place] for place in range(len(strata))]
+
+
+def chain_directions(
+    fixed: Sequence[Side | None], repeat_shares: Sequence[float | None], rng: Generator
+) -> list[Side | None]:
+    """Each open direction repeats the one before it with its own chance, or is a coin's toss."""
+    if all(share is None for share in repeat_shares):
+        return list(fixed)
+    sides: list[Side | None] = []
+    goes_right = bool(rng.random() < 0.5)
+    for side, share, draw in zip(fixed, repeat_shares, rng.random(len(fixed)), strict=True):
+        repeats = draw < (0.5 if share is None else share)
+        goes_right = side == "right" if side else goes_right == repeats
+        sides.append("right" if goes_right else "left")
+    return sides

@@ -9,7 +9,7 @@ import numpy as np
 
 from rdm_task.data.columns import Cell
 from rdm_task.design.fields import Side
-from rdm_task.design.plan.dealing import deal_directions, deal_levels
+from rdm_task.design.plan.dealing import chain_directions, deal_directions, deal_levels
 from rdm_task.design.plan.groups import Group
 from rdm_task.design.plan.orders import Entry
 from rdm_task.design.plan.stretch import Stretch, Variant
@@ -114,7 +114,7 @@ def _directions(
     rng: np.random.Generator,
 ) -> list[Side | None]:
     directions = [entry.direction for entry in entries]
-    if all(one.right_share is None for one in settings.values()):
+    if all(one.right_share is None and one.repeat_share is None for one in settings.values()):
         return directions
     open_places = defaultdict(list)
     for place, variant in enumerate(variants):
@@ -124,7 +124,7 @@ def _directions(
         sides = deal_directions(share, [entries[place].coherence for place in places], rng)
         for place, side in zip(places, sides, strict=True):
             directions[place] = side
-    return directions
+    return chain_directions(directions, [settings[one].repeat_share for one in variants], rng)
 
 
 def _columns(stretch: Stretch, entry: Entry, variant: Variant) -> dict[str, Cell]:

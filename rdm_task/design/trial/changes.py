@@ -17,6 +17,7 @@ Setting = tuple[str, ...]
 """Where a setting stands, as in ("timing", "deadline_s") or ("feedback",)."""
 Share = Annotated[Annotated[float, Field(ge=0, le=1)] | None, OrNone]
 
+SINGLE_VALUES = ("feedback", "right_share", "repeat_share")
 _UNITS = ("_s", "_deg", "_deg2", "_hz")
 
 
@@ -69,6 +70,7 @@ class Changes(Change):
     rating: Annotated[Rating | None, OrNone] = None
     feedback: bool = True
     right_share: Share = None
+    repeat_share: Share = None
 
     WORDING: ClassVar[tuple[str, ...]] = ("text",)
 
@@ -82,7 +84,7 @@ class Changes(Change):
 
 
 def _nameable() -> dict[str, Setting]:
-    names: dict[str, Setting] = {"right_share": ("right_share",), "feedback": ("feedback",)}
+    names: dict[str, Setting] = {name: (name,) for name in SINGLE_VALUES}
     sections = {name: field.annotation for name, field in Changes.model_fields.items()}
     for section, kind in (sections | {"cue": Cue}).items():
         for name in getattr(kind, "model_fields", ()):

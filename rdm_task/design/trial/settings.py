@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, Self
 
+from pydantic import model_validator
+
 from rdm_task.design.dots import Dots
 from rdm_task.design.fields import OrNone, Section
 from rdm_task.design.keys import Keys
@@ -26,6 +28,8 @@ class TrialSettings(Section):
     right_share: Share = None
     """The exact share of the trials that move `right`; null is a coin's toss on each. In a level,
     it ties the factor to the direction."""
+    repeat_share: Share = None
+    """In place of that, the chance that a trial moves the same way as the one before it."""
     scoring: Scoring = NoScoring(kind="none")
     dots: Dots = Dots()
     timing: Timing = Timing()
@@ -36,6 +40,12 @@ class TrialSettings(Section):
     labels: Labels = Labels()
     colours: Colours = Colours()
     text: Text
+
+    @model_validator(mode="after")
+    def _check_directions(self) -> Self:
+        if self.right_share is not None and self.repeat_share is not None:
+            raise ValueError("give right_share or repeat_share, and set the other to null.")
+        return self
 
     def changed(self, *changes: Changes) -> "TrialSettings":
         """These settings under several changes, of which the last prevails."""
@@ -82,6 +92,7 @@ class TrialSettings(Section):
             "motion": True,
             "delay": timing.answer_waits and longest_s(timing.delay_s),
             "response": timing.stimulus_s is not None,
+            "interval": self.rating and longest_s(timing.interval_s),
             "rating": self.rating,
             "feedback": timing.feedback_s and (told or self.scoring.has_boosts),
             "penalty": timing.error_timeout_s or (timing.too_fast_s and timing.too_fast_timeout_s),
@@ -98,6 +109,8 @@ class TrialSettings(Section):
             (self.cue and not self.cue.stays and "cue" not in phases, [("cue",)], "cue_s is 0"),
             (untimed, [("timing", "answer"), ("text", "respond")], "there is no stimulus_s"),
             (not timing.answer_waits, [("timing", "delay_s")], "answer is not 'after'"),
+            (not self.rating, [("timing", "interval_s")], "there is no rating"),
+            (not timing.answer_ends_dots, [("timing", "dots_after_s")], "answer is not 'during'"),
             (timing.start == "auto", [("text", "ready")], "trials start by themselves"),
             (
                 not timing.too_fast_s,

@@ -10,20 +10,21 @@ from rdm_task.design.trial.durations import Duration, Seconds, shortest_s
 
 Limit = Annotated[Annotated[float, Field(gt=0, le=120)] | None, OrNone]
 
-PHASES = {
-    "start": None,
+OPENING = ("start", "cue", "fixation", "motion", "delay", "response", "interval", "rating")
+CLOSING = ("feedback", "penalty", "gap")
+PHASES = OPENING + CLOSING
+"""Every phase in order. A trial's row is saved between the two groups."""
+
+DRAWN = {
     "cue": "cue_s",
     "fixation": "fixation_s",
     "motion": "stimulus_s",
     "delay": "delay_s",
-    "response": None,
-    "rating": None,
-    "feedback": None,
-    "penalty": None,
     "gap": "gap_s",
+    "interval": "interval_s",
 }
-"""Every phase in order, with the setting from which each trial may draw its length."""
-DRAWN = {phase: setting for phase, setting in PHASES.items() if setting}
+"""The phases that can draw their length, with its setting. A seed's draws go in this order, so a
+new one goes last."""
 
 
 class Phase(NamedTuple):
@@ -55,6 +56,10 @@ class Timing(Section):
     """A later answer is recorded, but is told that it was too slow."""
     too_fast_s: Limit = None
     """An earlier answer is recorded, but is told that it was too fast."""
+    dots_after_s: Seconds = 0.0
+    """For how long the dots go on after an answer `during` them, within any viewing time."""
+    interval_s: Duration = 0.0
+    """The blank between the answer and its rating."""
     feedback_s: Seconds = 0.6
     """The feedback after an answer."""
     error_timeout_s: Seconds = 0.0
@@ -82,3 +87,7 @@ class Timing(Section):
     @property
     def answer_waits(self) -> bool:
         return self.answer == "after" and self.stimulus_s is not None
+
+    @property
+    def answer_ends_dots(self) -> bool:
+        return self.answer == "during" or self.stimulus_s is None

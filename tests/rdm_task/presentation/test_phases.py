@@ -179,3 +179,21 @@ def test_a_point_and_a_cue_that_stay_are_there_with_the_dots(sit):
     arrow, _, point = [scene for time_s, scene in sitter.display.scenes if time_s <= onset_s][-1]
     assert (type(arrow), arrow.heading_deg, type(point)) == (Arrow, 270, Disc)
     assert arrow.y - arrow.length / 2 > 6 * 38 / 1080  # clear of a 12° field
+
+
+@pytest.mark.parametrize("hz", [60, 144])
+def test_dots_can_go_on_after_the_choice_and_a_blank_can_precede_the_rating(sit, hz):
+    settings = "rating: {}\ntiming: {start: auto, dots_after_s: 0.5, interval_s: 0.25}"
+    presses = {"motion": [("left", 0.3), ("right", 0.4)], "rating": [("3", 0.2)]}
+    (first, *_), sitter = sit(settings, presses, hz)
+    assert (first.response, first.rt_s, first.frames_shown) == ("left", 0.3, round(0.8 * hz))
+    assert sitter.time_of("rating")[0] - sitter.time_of("interval")[0] == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("after_s", [0.4, 1.0], ids=["in the dots", "in the interval"])
+def test_escape_between_the_choice_and_its_rating_keeps_the_choice(sit, after_s):
+    settings = "rating: {}\ntiming: {start: auto, dots_after_s: 0.5, interval_s: 0.5}"
+    (only,), _ = sit(
+        settings, {"motion": [("left", 0.3), ("escape", after_s)], "pause": [("q", 0.1)]}
+    )
+    assert (only.response, only["confidence"]) == ("left", None)

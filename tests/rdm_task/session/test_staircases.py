@@ -60,7 +60,8 @@ def test_up_down_by_hand(tmp_path, design):
 
 def test_interleaved_up_down_tracks_find_levitts_accuracies(design):
     condition = design(
-        "parts: [{trials: 4000, staircase: {kind: up-down, down: [2, 4], step_factor: 1.05}}]\nscoring: {kind: none}"
+        "parts: [{trials: 4000, staircase: {kind: up-down, down: [2, 4], step_factor: 1.05}}]\n"
+        "scoring: {kind: none}"
     )
     course, _ = search(condition, lambda coherence: expit(8 * coherence))
     found = expit(8 * np.array(course.found[0].coherences))

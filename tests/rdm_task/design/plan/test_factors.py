@@ -100,3 +100,11 @@ def test_successive_ids_go_through_every_combination_of_what_is_counterbalanced(
 def test_every_trial_is_in_a_cell_that_the_design_lists(name):
     condition = load_condition(name)
     assert set(map(cell_of, make_schedule(condition, 3))) <= set(cells(condition))
+
+
+@pytest.mark.parametrize("share", [0.2, 0.8])
+def test_directions_repeat_with_the_chance_that_is_asked_for(design, share):
+    slots = make_schedule(design(f"schedule: {{cycles: 250}}\nrepeat_share: {share}"), 0)
+    sides = [slot.fixed_direction for slot in slots]
+    assert sum(map(str.__eq__, sides, sides[1:])) / 2000 == pytest.approx(share, abs=0.03)
+    assert sides.count("right") / 2001 == pytest.approx(0.5, abs=0.07)
