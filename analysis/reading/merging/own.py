@@ -73,8 +73,8 @@ def own_sessions(found: Found, include_rehearsals: bool) -> list[OwnSession]:
     holdings += [Holding(path, read_erasure(path)) for path in found.erasures]
     holdings = [each for each in holdings if include_rehearsals or not each.copy.rehearsal]
     settled = settle([holding.copy for holding in holdings])
-    with_rows = [session for session in settled if holdings[session.members[0]].rows.size]
-    refuse_clashes(with_rows, [holding.path for holding in holdings])
+    begun = [each for each in settled if each.erased or holdings[each.members[0]].rows.size]
+    refuse_clashes(begun, [holding.path for holding in holdings])
     sessions = [_session(each, [holdings[index] for index in each.members]) for each in settled]
     for session in sessions:
         _take_each_trial_once(session)
