@@ -9,8 +9,8 @@ from rdm_task.rig.settings import Rig
 
 MOST_CODES = 255
 
-# These have the same codes in every design, counted from 1. Recordings hold the numbers, so a
-# new event goes at the end.
+# These have the same codes in every design, counted from 1. Recordings hold the numbers, so
+# leave them as they are: any other phase gets a code after them.
 COMMON_EVENTS = (
     *("block", "page", "pause", "start", "fixation", "delay", "response", "rating"),
     *("penalty", "gap", "answer left", "answer right"),
@@ -18,6 +18,7 @@ COMMON_EVENTS = (
     *("feedback too_slow", "feedback too_fast", "feedback bought"),
     *("cue practice", "motion practice"),
 )
+_SAY_MORE = ("cue", "motion", "feedback")
 _DIFFICULTY = ("coherence", "level", "staircase")
 
 
@@ -41,6 +42,7 @@ def events_of(condition: Condition) -> list[str]:
     ratings = (len(variant.rating.keys) for variant in condition.variants if variant.rating)
     events = [
         *COMMON_EVENTS,
+        *(phase for phase in condition.phase_names if phase not in _SAY_MORE),
         *(f"rated {rating}" for rating in range(1, max(ratings, default=0) + 1)),
         *(cue_event(cell) for cell in every_cell if "cue" in condition.phase_names),
         *(motion_event(cell, side) for cell in every_cell for side in ("left", "right")),

@@ -6,7 +6,6 @@ from rdm_task.common.errors import UserError
 from rdm_task.design import bundled_conditions, load_condition
 from rdm_task.design.schedule import make_schedule
 from rdm_task.design.scoring import Outcome
-from rdm_task.design.trial.timing import PHASES
 from rdm_task.rig.codes import COMMON_EVENTS, code_table, cue_event, describe_codes, motion_event
 from rdm_task.rig.settings import Markers, Rig
 from rdm_task.session.trial import Trial
@@ -28,9 +27,8 @@ def test_the_papers_codes():
     }
 
 
-def test_every_phase_and_outcome_has_a_code():
-    phases = set(PHASES) - {"cue", "motion", "feedback"}
-    assert phases | {f"feedback {outcome}" for outcome in get_args(Outcome)} <= set(COMMON_EVENTS)
+def test_every_outcome_has_a_code():
+    assert {f"feedback {outcome}" for outcome in get_args(Outcome)} <= set(COMMON_EVENTS)
 
 
 @pytest.mark.parametrize("name", bundled_conditions())
@@ -39,6 +37,8 @@ def test_every_trial_of_a_bundled_design_has_its_codes(name):
     trials = [Trial.of(slot, 1) for slot in make_schedule(condition, 1) if not slot.practice]
     needed = {motion_event(trial.cell, trial.direction) for trial in trials}
     needed |= {cue_event(trial.cell) for trial in trials if "cue" in trial.lengths_s}
+    phases = {phase.name for trial in trials for phase in trial.phases}
+    needed |= phases - {"cue", "motion"}
     assert needed <= set(code_table(condition).values())
 
 
