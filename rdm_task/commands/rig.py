@@ -28,8 +28,5 @@ def examine_rig(condition: Condition, rig: Rig, folder: Path, attended: bool) ->
 
 def describe(rig: Rig) -> str:
     settings = rig.model_dump(exclude={"markers"}, exclude_none=True)
-    if rig.markers.serial:
-        settings |= rig.markers.model_dump(exclude={"lsl"})
-    if rig.markers.lsl:
-        settings["lsl"] = rig.markers.lsl
+    settings |= rig.markers.model_dump(exclude_none=True, exclude_defaults=not rig.markers.serial)
     return "Rig: " + ", ".join(f"{name} {value}" for name, value in settings.items())

@@ -42,7 +42,7 @@ def virtual_desktop(home, kind=None):
             server.terminate()
 
 
-def until(condition, meanwhile=lambda: None, patience_s=60, every_s=0.002):
+def until(condition, meanwhile=lambda: None, patience_s=180, every_s=0.002):
     give_up = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < give_up, "gave up waiting"

@@ -4,7 +4,6 @@ import ctypes
 import io
 import operator
 import sys
-import time
 from collections.abc import Collection
 from contextlib import redirect_stdout
 from functools import partial
@@ -12,6 +11,7 @@ from typing import Any
 
 from psychopy.hardware import keyboard
 
+from rdm_task.hardware.clocks import clock_offset_s
 from rdm_task.hardware.keyboard.layout import name_keys
 from rdm_task.hardware.keyboard.presses import Presses, RawKey
 from rdm_task.hardware.keyboard.system_layouts import current_layout
@@ -62,12 +62,12 @@ class Keyboard:
         # Focus is followed through the window, which is quicker than PsychoPy's muting.
         self._device = _RawDevice(backend="ptb", muteOutsidePsychopy=False)
         self._device.raw = []
-        self._presses = Presses(_clock_offset_s())
+        self._presses = Presses(clock_offset_s(keyboard.ptb.GetSecs))
 
     def presses(self) -> list[Event]:
         self._device.dispatchMessages()
         messages, self._device.raw = self._device.raw, []
-        return self._presses.read(map(self._named, messages), _clock_offset_s())
+        return self._presses.read(map(self._named, messages), clock_offset_s(keyboard.ptb.GetSecs))
 
     def close(self) -> None:
         self._device.close()
@@ -90,14 +90,3 @@ def open_keyboard(bound: Collection[str]) -> Keyboard | None:
 def _us_places() -> dict[int, str]:
     names = keyboard.keyNames | _CORRECTIONS.get(sys.platform, {})
     return {code: _SAME_KEY.get(name, name) for code, name in names.items()}
-
-
-def _clock_offset_s() -> float:
-    """Our clock minus Psychtoolbox's, from the tightest of three readings."""
-
-    def reading() -> tuple[float, float]:
-        before, theirs, after = time.perf_counter(), keyboard.ptb.GetSecs(), time.perf_counter()
-        return after - before, (before + after) / 2 - theirs
-
-    _, offset_s = min(reading(), reading(), reading())
-    return offset_s

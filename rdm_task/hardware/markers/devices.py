@@ -1,4 +1,4 @@
-"""The devices that take a marker. Their calls may block, and raise `OSError` when they fail."""
+"""The devices that take a marker. Their calls may block, and raise when they fail."""
 
 import platform
 import time
@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Protocol
 
+from rdm_task.hardware.clocks import clock_offset_s
 from rdm_task.rig.settings import Markers
 
 
@@ -44,10 +45,7 @@ class SerialPort:
         self._port.port = settings.serial
 
     def connect(self) -> None:
-        try:
-            self._port.open()
-        except ValueError as error:  # a baud rate that the driver refuses
-            raise OSError(str(error)) from error
+        self._port.open()
         self._rest()  # a crash may have left a code on the lines
 
     def send(self, code: int, event_s: float) -> float:
@@ -79,28 +77,23 @@ class LslStream:
         self._outlet: Any = None
 
     def connect(self) -> None:
-        try:
-            import pylsl
+        import pylsl
 
-            # By this, a recorder finds the stream again after a crash or a resume.
-            source = f"rdm-task {self._name} on {platform.node()}"
-            info = pylsl.StreamInfo(
-                self._name, "Markers", 1, pylsl.IRREGULAR_RATE, pylsl.cf_string, source
-            )
-            codes = info.desc().append_child("codes")
-            for code, event in self._table.items():
-                entry = codes.append_child("marker")
-                entry.append_child_value("code", str(code)).append_child_value("event", event)
-            self._outlet, self._lsl_clock = pylsl.StreamOutlet(info), pylsl.local_clock
-        except RuntimeError as error:
-            raise OSError(str(error)) from error
+        # By this, a recorder finds the stream again after a crash or a resume.
+        source = f"rdm-task {self._name} on {platform.node()}"
+        info = pylsl.StreamInfo(
+            self._name, "Markers", 1, pylsl.IRREGULAR_RATE, pylsl.cf_string, source
+        )
+        codes = info.desc().append_child("codes")
+        for code, event in self._table.items():
+            entry = codes.append_child("marker")
+            entry.append_child_value("code", str(code)).append_child_value("event", event)
+        self._outlet, self._lsl_clock = pylsl.StreamOutlet(info), pylsl.local_clock
 
     def send(self, code: int, event_s: float) -> float:
-        sent_s, lsl_now_s = self._read_clocks()
-        try:
-            self._outlet.push_sample([str(code)], lsl_now_s - (sent_s - event_s))
-        except RuntimeError as error:
-            raise OSError(str(error)) from error
+        stamp_s = event_s - clock_offset_s(self._lsl_clock)
+        sent_s = time.perf_counter()
+        self._outlet.push_sample([str(code)], stamp_s)
         return sent_s
 
     def is_recorded(self, patience_s: float) -> bool:
@@ -111,13 +104,3 @@ class LslStream:
         if self._outlet is not None and self._outlet.have_consumers():
             time.sleep(self._LINGER_S)
         self._outlet = None
-
-    def _read_clocks(self) -> tuple[float, float]:
-        """Our clock and LSL's at one moment, from the tighter of two readings."""
-
-        def reading() -> tuple[float, float, float]:
-            before, theirs, after = time.perf_counter(), self._lsl_clock(), time.perf_counter()
-            return after - before, (before + after) / 2, theirs
-
-        _, ours_s, theirs_s = min(reading(), reading())
-        return ours_s, theirs_s

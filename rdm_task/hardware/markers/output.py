@@ -29,7 +29,7 @@ class Output:
         self._connected, self.failure = True, None
         try:
             self.device.connect()
-        except OSError as error:
+        except Exception as error:  # drivers fail with errors of many kinds
             self._fail(error)
 
     def _send(self, code: int, event_s: float) -> float | None:
@@ -37,13 +37,13 @@ class Output:
             return None
         try:
             return self.device.send(code, event_s)
-        except OSError as error:
+        except Exception as error:
             self._fail(error)
             return None
 
-    def _fail(self, error: OSError) -> None:
+    def _fail(self, error: Exception) -> None:
         self._disconnect()  # at once, so that a box that is plugged in again gets its old name
-        self.failure = error.strerror or str(error)
+        self.failure = getattr(error, "strerror", None) or str(error)
 
     def _disconnect(self) -> None:
         if self._connected:

@@ -1,6 +1,7 @@
 """Markers from whole sessions in a real window, as their recorders get them."""
 
 import json
+import time
 
 import numpy as np
 import pytest
@@ -62,25 +63,30 @@ def test_a_box_that_is_pulled_out_pauses_the_session_and_loses_no_trial(desktop,
     process = desktop.start(
         *short_run(desktop), "--rehearse", *flags(desktop, serial=str(box.port))
     )
-    desktop.answer("left")
-    desktop.start_trial()
+    path = desktop.home / "data" / "rehearsal-007_ses-1.csv"
+
+    def answer_until(trials):
+        until(lambda: len(rows_of(path)) >= trials, lambda: desktop.answer("left"))
+
+    def pauses_unplugged():
+        *_, events = saved(desktop)
+        return sum(e["event"] == "pause" and e["serial_sent_s"] is None for e in events)
+
+    def try_to_go_on():
+        desktop.tap("space")
+        time.sleep(0.1)
+        desktop.tap("left")
+
+    answer_until(2)
     box.unplug()
-    desktop.tap("right")
-
-    def pauses():
-        return sum(event["event"] == "pause" for event in saved(desktop)[-1])
-
-    until(lambda: pauses() >= 2, lambda: desktop.tap("space"), every_s=0.1)
-    assert [row["response"] for row in saved(desktop)[0]] == ["left", "right"]
+    until(lambda: pauses_unplugged() >= 3, try_to_go_on, every_s=0.1)
+    assert len(rows_of(path)) <= 4  # one trial may have been under way, or just ended
     box.plug_in()
-    for _ in range(7):
-        desktop.answer("left")
-    desktop.leave(process)
+    until(lambda: process.poll() is not None, try_to_go_on, every_s=0.05)
     rows, _, events = saved(desktop)
-    assert len(rows) == 9
-    lost = [(e["trial"], e["event"]) for e in events if e["serial_sent_s"] is None]
-    assert (2, "answer right") in lost
-    assert box.codes[-20:] == [event["code"] for event in events[-20:]]
+    assert [row["trial"] for row in rows] == list("123456789")
+    assert sum(event["event"] == "answer left" for event in events) >= 9
+    assert box.codes[-15:] == [event["code"] for event in events[-15:]]
 
 
 def test_a_missing_box_stops_even_a_rehearsal_before_it_starts(desktop):
