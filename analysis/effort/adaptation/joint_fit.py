@@ -9,17 +9,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
 
 from analysis.effort.adaptation.mixture import QUANTITIES, Mixture
 from analysis.effort.adaptation.sample import Sample
 from analysis.effort.adaptation.terms import PRIOR_SDS, Term
 
-_MOST_STEPS = 60
-_ENOUGH_GAIN_PER_STRETCH = 0.03
-_FIRST_DAMPING = 30.0
+_MOST_STEPS = 40
+_ENOUGH_GAIN_PER_STRETCH = 0.08
+_FIRST_DAMPING, _LEAST_DAMPING = 10.0, 0.1
 _NUDGE = 5e-4
-_FLATTEST = 0.3
+_FLATTEST = 0.4
 """The least curvature that is believed, as a share of the scores' outer product."""
 
 
@@ -68,12 +67,11 @@ class JointModel:
         cls, sample: Sample, mixture: Mixture, own: Sequence[Term], shared: Sequence[Term]
     ) -> "JointModel":
         terms = [*own, *shared]
-        columns = np.array([term.column for term in terms])
         return cls(
             sample,
             mixture,
             n_own=len(own),
-            blocks=[columns[:, rows].copy() for rows in sample.stretches],
+            blocks=[np.array([term.column[rows] for term in terms]) for rows in sample.stretches],
             quantity=np.array([QUANTITIES.index(term.quantity) for term in terms]),
             centres=np.array([np.full(len(sample.stretches), term.centre) for term in terms]).T,
             prior_precisions=np.array([PRIOR_SDS[term.quantity] ** -2 for term in terms]),
@@ -81,40 +79,47 @@ class JointModel:
 
     def climb(self, start: np.ndarray) -> Point:
         """Newton's steps, with the outer product of the trials' scores for the information
-        (Berndt, Hall, Hall & Hausman 1974). The first are damped, as in Levenberg's method."""
-        point, damping = self._at(start), _FIRST_DAMPING
+        (Berndt, Hall, Hall & Hausman 1974), damped as in Levenberg's method. One step can gain
+        little by overshooting, so it takes two in a row to end the search."""
+        point, damping, last_gain = self._at(start), _FIRST_DAMPING, np.inf
         for _ in range(_MOST_STEPS):
-            step = self._reduce(point, damping).newton_step()
+            gradient, information = self._score_sums(point)
+            information += np.diag(damping * self.prior_precisions)
+            step = self._reduce(gradient, information).newton_step()
             tries = (self._at(point.coefficients + step / 3**cuts) for cuts in range(6))
             higher = next((new for new in tries if new.log_posterior > point.log_posterior), point)
-            gain, point, damping = higher.log_posterior - point.log_posterior, higher, damping / 5
-            if gain < _ENOUGH_GAIN_PER_STRETCH * len(start):
+            gain, point = higher.log_posterior - point.log_posterior, higher
+            if gain + last_gain < _ENOUGH_GAIN_PER_STRETCH * len(start):
                 break
+            damping, last_gain = max(damping / 8, _LEAST_DAMPING), gain
         return point
 
-    def jackknife(self, top: Point, tested: np.ndarray) -> np.ndarray:
+    def jackknife(self, top: Point) -> np.ndarray:
         """By shared term and participant, values whose mean and t-test are the term's.
 
-        Leaving out participant i moves the estimates by about H⁻¹·gᵢ / (1 - wᵢ), with gᵢ for their
-        gradient at the optimum, wᵢ for their share of the trials and H for the information.
-
-        Among the shared terms that are `tested`, H is the likelihood's real curvature, so that
-        their errors hold under a wrong model too. The first stage has made them orthogonal to the
-        other terms, so H is 0 between the two sets.
+        Leaving out participant i moves the estimates by (H - Hᵢ)⁻¹·gᵢ, with gᵢ for their gradient
+        at the optimum and Hᵢ for their part of the curvature H. That holds under a wrong model too.
+        The inverse is expanded to first order about Hᵢ = wᵢ·H, where wᵢ is their share of the
+        trials, so that one odd participant cannot make it singular.
         """
-        reduced = self._reduce(top)
-        information = reduced.information.sum(axis=0) * (tested[:, None] == tested)
-        block = np.ix_(tested, tested)
-        curvature = self._curvature(top, self.n_own + np.flatnonzero(tested))
-        information[block] = _no_flatter_than(curvature, _FLATTEST * information[block])
+        gradient, outer_products = self._score_sums(top)
+        curvature, own = self._curvature(top), np.s_[:, : self.n_own, : self.n_own]
+        doubts = _doubt(curvature[own], outer_products[own])
+        curvature += doubts[:, None, None] * (outer_products - curvature)
 
+        reduced = self._reduce(gradient, curvature)
+        parts, safe = reduced.information, self._reduce(gradient, outer_products).information
+        parts = parts + _doubt(parts.sum(axis=0), safe.sum(axis=0)) * (safe - parts)
+        parts = self.sample.sum_stretches_by_person(parts)
         gradients = self.sample.sum_stretches_by_person(reduced.gradient)
-        influences = np.linalg.solve(information, gradients.T)
-        last_step = influences.sum(axis=1, keepdims=True)
-        shares = np.bincount(self.sample.person) / len(self.sample.person)
-        moves = (influences - shares * last_step) / (1 - shares)
-        moves -= moves.mean(axis=1, keepdims=True)
-        return top.coefficients[0, self.n_own :, None] + last_step + (len(shares) - 1) * moves
+        inverse = np.linalg.inv(parts.sum(axis=0))
+
+        last_step = gradients.sum(axis=0) @ inverse
+        shares = np.bincount(self.sample.person)[:, None] / len(self.sample.person)
+        moves = (gradients - parts @ last_step) @ inverse / (1 - shares)
+        moves += (np.einsum("pij,pj->pi", parts, moves) @ inverse - shares * moves) / (1 - shares)
+        estimates = top.coefficients[0, self.n_own :] + last_step
+        return (estimates + (len(moves) - 1) * (moves - moves.mean(axis=0))).T
 
     @property
     def _precisions(self) -> np.ndarray:
@@ -130,15 +135,31 @@ class JointModel:
         log_prior = -0.5 * np.sum(self._precisions * (coefficients - self.centres) ** 2)
         return Point(coefficients, log_likelihood + log_prior, values, slopes)
 
-    def _reduce(self, point: Point, damping: float = 0.0) -> Reduced:
-        """Each stretch's gradient and information, priors included, and their Schur complement."""
+    def _score_sums(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
+        """Each stretch's gradient, and its trials' outer products, with the priors' added."""
         gradient = self._precisions * (self.centres - point.coefficients)
-        prior_information = np.diag(self._precisions + damping * self.prior_precisions)
-        information = np.tile(prior_information, (len(self.blocks), 1, 1))
+        outer_products = np.tile(np.diag(self._precisions), (len(self.blocks), 1, 1))
         for stretch, rows in enumerate(self.sample.stretches):
             scores = self.blocks[stretch] * point.slopes[self.quantity, rows]
             gradient[stretch] += scores.sum(axis=1)
-            information[stretch] += scores @ scores.T
+            outer_products[stretch] += scores @ scores.T
+        return gradient, outer_products
+
+    def _curvature(self, point: Point) -> np.ndarray:
+        """Minus each stretch's Hessian. A trial's slopes depend on its own quantities alone, so
+        one nudge of a quantity gives its second derivatives on every trial."""
+        curvature = np.tile(np.diag(self._precisions), (len(self.blocks), 1, 1))
+        for quantity, nudge in enumerate(_NUDGE * np.eye(len(QUANTITIES))):
+            _, slopes = self.mixture.evaluate(point.values + nudge[:, None])
+            fall, terms = (point.slopes - slopes) / _NUDGE, self.quantity == quantity
+            curvature[:, terms] += [
+                block[terms] @ (block * fall[self.quantity, rows]).T
+                for block, rows in zip(self.blocks, self.sample.stretches, strict=True)
+            ]
+        return (curvature + curvature.mT) / 2
+
+    def _reduce(self, gradient: np.ndarray, information: np.ndarray) -> Reduced:
+        """The Schur complement of each stretch's own terms."""
         own, shared = slice(self.n_own), slice(self.n_own, None)
         own_inverse = np.linalg.inv(information[:, own, own])
         own_response = own_inverse @ information[:, own, shared]
@@ -149,28 +170,12 @@ class JointModel:
             own_response,
         )
 
-    def _curvature(self, point: Point, terms: np.ndarray) -> np.ndarray:
-        """Minus the Hessian for some shared terms. A trial's slopes depend on its own quantities
-        alone, so one nudge of a quantity gives its second derivatives on every trial."""
-        quantities = self.quantity[terms]
-        places = {each: np.flatnonzero(quantities == each) for each in np.unique(quantities)}
-        columns = {
-            quantity: np.hstack([block[terms[place]] for block in self.blocks])
-            for quantity, place in places.items()
-        }
-        curvature = np.diag(self.prior_precisions[terms])
-        for nudged, place in places.items():
-            values = point.values.copy()
-            values[nudged] += _NUDGE
-            _, slopes = self.mixture.evaluate(values)
-            for other, other_place in places.items():
-                fall = (point.slopes[other] - slopes[other]) / _NUDGE
-                curvature[np.ix_(place, other_place)] += columns[nudged] * fall @ columns[other].T
-        return (curvature + curvature.T) / 2
 
+def _doubt(curvature: np.ndarray, outer_products: np.ndarray) -> np.ndarray:
+    """How far to move a curvature towards the outer products, so that it is nowhere too flat.
 
-def _no_flatter_than(curvature: np.ndarray, floor: np.ndarray) -> np.ndarray:
-    """A barely identified term can curve the wrong way by chance, and would spoil every error."""
-    ratios, directions = eigh(curvature, floor)
-    axes = floor @ directions
-    return axes * np.maximum(ratios, 1) @ axes.T
+    A barely identified term can curve the wrong way by chance, and would spoil every error.
+    """
+    ratios = np.linalg.eigvals(np.linalg.solve(outer_products, curvature)).real
+    least = np.minimum(ratios.min(axis=-1), _FLATTEST)
+    return (_FLATTEST - least) / (1 - least)

@@ -70,9 +70,8 @@ class Slopes:
             start[:, len(own) :] = [known.shared.get(key, 0.0) for key in shared]
         top = model.climb(start)
 
-        tested = np.array([name in self.columns for name, _ in shared])
         return Solution(
             own=top.coefficients[:, : len(own)],
             shared=dict(zip(shared, top.coefficients[0, len(own) :], strict=True)),
-            by_person=dict(zip(shared, model.jackknife(top, tested), strict=True)),
+            by_person=dict(zip(shared, model.jackknife(top), strict=True)),
         )
