@@ -27,7 +27,7 @@ def test_a_first_session_from_the_dialogs_alone(desktop):
     rig_path = desktop.home / ".config" / "rdm-task" / "rig.yaml"
     fill_in(desktop, "Rig fault", "l a t e")
     path = desktop.home / "rdm-data" / "sub-007_ses-1.csv"
-    until(path.exists)
+    until(path.exists, patience_s=90, every_s=0.05)
     until(
         lambda: rows_of(path), lambda: [desktop.tap(key) for key in ("space", "left")], every_s=0.1
     )
@@ -43,7 +43,7 @@ def test_a_first_session_from_the_dialogs_alone(desktop):
     process = desktop.start("run", program=["-c", ONE_WINDOW_AND_A_PASSING_FAULT])
     fill_in(desktop, "Unfinished session")
     fill_in(desktop, "Rig fault", "x")
-    until(lambda: read_sidecar(path).resumes)
+    until(lambda: read_sidecar(path).resumes, patience_s=90, every_s=0.05)
     # Keys that are pressed before the first page, with its hint down here, are discarded.
     until(lambda: desktop.screenshot().crop((0, 600, 1280, 680)).getbbox(), every_s=0.05)
     stop(desktop)

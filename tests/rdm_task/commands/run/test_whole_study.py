@@ -37,7 +37,7 @@ def begin(desktop):
 
 def answer(desktop, stem, trials=TRIALS):
     path = desktop.home / "rdm-data" / f"{stem}.csv"
-    until(path.exists, patience_s=90)
+    until(path.exists, patience_s=90, every_s=0.05)
     while len(rows_of(path)) < trials:
         done = len(rows_of(path))
         desktop.start_trial()
