@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.common.errors import Unsupported
 from analysis.ddm.formulas.formula import OUTCOMES
+from analysis.effort.adaptation.scheduled import scheduled_trials
 from analysis.trials.history import History
 from analysis.trials.order import changes, places_in_runs
 from analysis.trials.timeline import Timeline, group_means
@@ -22,11 +23,6 @@ STRETCH_TRIALS = 200
 _NOT_FACTORS = OUTCOMES | {"trial", "block", "direction", "direction_label", "ramp", "surprise"}
 _DIFFICULTIES = {"coherence", "expected_coherence", "difficulty", "level"}
 _MOST_FACTOR_LEVELS = 12
-_LEFT_OUT = {
-    "adaptive": "Every trial's difficulty depended on earlier answers, as in a staircase. It then "
-    "follows the bound, so it cannot show that the bound follows it.",
-    "answer_waited": "Every answer had to wait for the dots to end, so no RT shows a bound.",
-}
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ class Sample:
 
     @classmethod
     def of(cls, line: Timeline, longest_rt_s: float, factors: Collection[str] = ()) -> "Sample":
-        history = History(_scheduled_trials(line), longest_rt_s)
+        history = History(scheduled_trials(line), longest_rt_s)
         line = history.timeline
         missed = ~line.answered & ~line.boosted & ~np.isnan(line.deadline_s)
         usable = (history.timed | missed) & (history.age >= 1)
@@ -54,6 +50,8 @@ class Sample:
                 "Difficulty seldom changes from one trial to the next, as in a blocked design or a "
                 "sorted file. The schedule thus cannot tell adaptation from slow drift."
             )
+        if not history.z.any():
+            raise Unsupported("The RTs never vary within a session, so they cannot show a bound.")
         for counted, least in ((history.timed, MIN_TRIALS), (line.ramp != 0, 2)):
             usable &= np.bincount(line.session, usable & counted)[line.session] >= least
         if (count := len(np.unique(line.person[usable]))) < MIN_PARTICIPANTS:
@@ -116,11 +114,9 @@ class Sample:
     @cached_property
     def expected_difficulty(self) -> np.ndarray | None:
         """Along the line. A trial with no stated expectation is taken to be as expected."""
-        table = self.line.table
-        if "expected_coherence" not in table or not self.line.difficulty.is_coherence:
+        if "expected_coherence" not in self.line.table:
             return None
-        expected = pd.to_numeric(table["expected_coherence"], errors="coerce").to_numpy(float)
-        expected = self._as_difficulty(np.abs(expected))
+        expected = self._as_difficulty(self.line.table["expected_coherence"].to_numpy(float))
         return np.where(np.isnan(expected), self.difficulty, expected)
 
     def _as_difficulty(self, coherence: np.ndarray) -> np.ndarray:
@@ -157,21 +153,3 @@ class Sample:
             elif pd.api.types.is_numeric_dtype(values := table[name]):
                 columns.append(((values - values.mean()) / values.std()).fillna(0).to_numpy(float))
         return columns
-
-
-def _scheduled_trials(line: Timeline) -> Timeline:
-    """The trials whose difficulty the design alone decided, with personal levels pooled."""
-    if not line.ordered:
-        raise Unsupported("The order of the trials is lost, and with it their history.")
-    if not line.has_correct:
-        raise Unsupported("No trial has a right answer, so none is harder than another.")
-    for flag, reason in _LEFT_OUT.items():
-        if flag in line.table:
-            flagged = line.table[flag].eq(1).to_numpy(bool, na_value=False)
-            if flagged.all():
-                raise Unsupported(reason)
-            line = line.of_rows(~flagged)
-    line = line.on_levels()
-    if len(line.levels) < 2:
-        raise Unsupported("Difficulty never varies, so there is nothing to adapt to.")
-    return line

@@ -80,50 +80,77 @@ def shared_terms(
     sample: Sample, mixture: Mixture, own: OwnTerms, causes: Columns, controls: Columns
 ) -> Terms:
     """The terms that all participants share. Each cause acts on everything at once."""
-    rows, towards = sample.rows, mixture.towards
-    ones, current = np.ones(len(rows)), sample.difficulty[rows]
+    towards, rows = mixture.towards, sample.rows
     factors = {f"factor {n}": each[rows] - each.mean() for n, each in enumerate(sample.factors)}
-    level = sample.line.band[rows] / sample.line.band.max()
-    by_level = {"level": level, "level squared": 4 * level**2}
-    keenness = np.asarray(own.drift.centre)[sample.stretch] * sample.strength
-    caution = np.asarray(own.bound.centre)[sample.stretch]
-
-    terms = {("usual", name): Term(name, ones, centre) for name, centre in _USUAL.items()}
-    terms["usual", "drift"] = Term("drift", towards)
-    terms["current", "drift"] = Term("drift", towards * (current**2 - np.mean(current**2)))
-    for name, column in (causes | controls | factors | {"current": current}).items():
-        terms[name, "bound"] = Term("bound", column)
-        terms[name, "non_decision_s"] = Term("non_decision_s", column)
+    terms = _baseline(sample, towards) | _stakes(sample, controls)
     for name, column in (causes | controls | factors).items():
+        terms[name, "bound"] = Term("bound", column)
         terms[name, "drift"] = Term("drift", towards * column)
+        terms[name, "non_decision_s"] = Term("non_decision_s", column)
     for name, column in causes.items():
-        # A rival need not be the same size at every level, or in everyone: a change of gain grows
-        # with coherence and with the person's drift, and a slow person's RT lingers for longer.
-        for shape, part in modulated(column, by_level | {"own": keenness}).items():
-            terms[name, f"drift by {shape}"] = Term("drift", towards * part)
-        for shape, part in modulated(column, by_level | {"own": caution}).items():
-            terms[name, f"delay by {shape}"] = Term("non_decision_s", part)
         terms |= {(name, kind): Term(kind, column) for kind in CONTAMINANTS}
-    practice = np.exp(-sample.place[rows] / _PRACTICE_TRIALS)
-    terms["practice", "bound"] = Term("bound", practice - practice.mean())
-    for name, column in outcomes(sample).items():
-        if name in controls and name in ("stake", "streak"):
-            # A stake can move the bound far, so what the first stage left of it is fitted too.
-            rest = column[rows] - controls[name]
-            terms[f"rest of {name}", "bound"] = Term("bound", rest - rest.mean())
+        terms |= _uneven_rivals(sample, towards, own, name, column)
     # The last RT may linger in the delay. It gets no term in the bound, which would take away the
     # very route by which a bound reacts.
     terms["last rt", "non_decision_s"] = Term("non_decision_s", _last_rt_deviation_s(sample))
     if not sample.has_sides:
         # A lean towards an unknown side shows as a wider range of starts.
         return terms | {(name, "start_range"): Term("start_range", causes[name]) for name in causes}
+    terms |= {(name, "start"): Term("start", column) for name, column in factors.items()}
+    erred = {name: column for name, column in controls.items() if name == "error"}
+    return terms | _leans(sample, causes | erred)
 
-    last_side = sample.history.lagged(sample.line.response)[rows]
-    erred = {"error": controls["error"]} if "error" in controls else {}
-    for name, column in (causes | erred | {"lean": ones, "current": current}).items():
+
+def _baseline(sample: Sample, towards: np.ndarray) -> Terms:
+    """What owes nothing to history: the variabilities, practice, and the current level."""
+    current = sample.difficulty[sample.rows]
+    practice = np.exp(-sample.place[sample.rows] / _PRACTICE_TRIALS)
+    ones = np.ones(len(current))
+    return {("usual", name): Term(name, ones, centre) for name, centre in _USUAL.items()} | {
+        # These two free the drift from being proportional to coherence.
+        ("usual", "drift"): Term("drift", towards),
+        ("current", "drift"): Term("drift", towards * (current**2 - np.mean(current**2))),
+        ("current", "bound"): Term("bound", current),
+        ("current", "non_decision_s"): Term("non_decision_s", current),
+        ("practice", "bound"): Term("bound", practice - practice.mean()),
+    }
+
+
+def _stakes(sample: Sample, controls: Columns) -> Terms:
+    """A stake can move the bound far, so what the first stage left of it is fitted too."""
+    happened, terms = outcomes(sample), {}
+    for name in (name for name in ("stake", "streak") if name in controls):
+        rest = happened[name][sample.rows] - controls[name]
+        terms[f"rest of {name}", "bound"] = Term("bound", rest - rest.mean())
+    return terms
+
+
+def _uneven_rivals(
+    sample: Sample, towards: np.ndarray, own: OwnTerms, name: str, cause: np.ndarray
+) -> Terms:
+    """A rival need not be the same size at every level, or in everyone. A change of gain grows
+    with coherence and with the person's drift, and a cautious person's RTs differ more."""
+    level = sample.line.band[sample.rows] / sample.line.band.max()
+    by_level = {"level": level, "level squared": 4 * level**2}
+    drift = np.asarray(own.drift.centre)[sample.stretch] * sample.strength
+    log_bound = np.asarray(own.bound.centre)[sample.stretch]
+    terms = {}
+    for shape, part in modulated(cause, by_level | {"person": drift}).items():
+        terms[name, f"drift by {shape}"] = Term("drift", towards * part)
+    for shape, part in modulated(cause, by_level | {"person": log_bound}).items():
+        terms[name, f"delay by {shape}"] = Term("non_decision_s", part)
+    return terms
+
+
+def _leans(sample: Sample, columns: Columns) -> Terms:
+    """Of the start and of the drift, towards the last response."""
+    last_side = sample.history.lagged(sample.line.response)[sample.rows]
+    always = {"lean": np.ones(len(last_side)), "current": sample.difficulty[sample.rows]}
+    terms = {}
+    for name, column in (columns | always).items():
         terms[name, "start"] = Term("start", last_side * column)
         terms[name, "drift_bias"] = Term("drift", last_side * column)
-    return terms | {(name, "start"): Term("start", column) for name, column in factors.items()}
+    return terms
 
 
 def _last_rt_deviation_s(sample: Sample) -> np.ndarray:

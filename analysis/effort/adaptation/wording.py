@@ -12,7 +12,7 @@ _LEVEL = {"previous": "the last trial's difficulty", "expected": "the expected d
 _RIVALS = {
     "drift": ("the drift was {way} (by {size:.2f})", "stronger", "weaker"),
     "non_decision_s": ("the non-decision time was {way} (by {ms:.0f} ms)", "longer", "shorter"),
-    "start": ("the start leaned {way} towards the last response (by {size:.2f})", "more", "less"),
+    "start": ("the start leaned {way} towards the last response (by {size:.3f})", "more", "less"),
     "drift_bias": ("the drift favoured the last response {way} (by {size:.2f})", "more", "less"),
     "guesses": ("fast guesses were {way} common", "more", "less"),
 }
@@ -92,7 +92,7 @@ def _other_changes(evidence: Evidence) -> list[str]:
         changes = [_rival_change(name, evidence.effect(cause, name).value) for name in moved]
         clauses += [f"{WHEN[cause]}, {' and '.join(changes)}"] if changes else []
     opening = "Something else moved too" if evidence.verdict == "adapts" else "What did move"
-    return [f"{opening}: {'; '.join(clauses)}."] if clauses else []
+    return [f"{opening}, over that range: {'; '.join(clauses)}."] if clauses else []
 
 
 def _rival_change(parameter: str, value: float) -> str:

@@ -102,3 +102,20 @@ def test_two_experiments_with_one_course_are_not_said_to_differ(fading):
     alike = result_of(Truth(gamma=0.2, gamma_lost_by_end=0.2), probe, 40, seed=2)
     sentence = differences_sentence(compare_adaptation({"one": fading, "two": alike}))
     assert sentence.startswith("There is no evidence")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda t: t.assign(response=t["direction"], correct=1),
+        lambda t: t.assign(response="left", correct=t["direction"] == "left"),
+        lambda t: t.assign(rt_s=t["rt_s"].round(1) + 5),
+        lambda t: t[t["trial"] <= 14],
+    ],
+    ids=["no errors", "one key", "coarse and late", "few trials"],
+)
+@pytest.mark.filterwarnings("error")
+def test_odd_answers_give_a_headline_with_numbers_and_no_finding(change):
+    result = adaptation_test(change(simulate(Truth(), random, np.random.default_rng(1), 6)))
+    assert result.verdict == "no evidence"
+    assert "nan" not in result.headline

@@ -175,6 +175,7 @@ def test_personal_levels_pool_and_a_staircase_before_them_stays_out():
         (lambda t: t.assign(answer_waited=1), "wait"),
         (lambda t: t.assign(coherence=0.1 + t["trial"] // 50 / 10), "blocked"),
         (lambda t: t.assign(coherence=0.1 + t["trial"] % 2 / 10), "cannot identify"),
+        (lambda t: t.assign(rt_s=1.0), "RTs never vary"),
         (lambda t: t[:322], "across participants"),
     ],
 )
@@ -187,3 +188,22 @@ def test_trials_that_cannot_answer_the_question_say_why(change, reason):
 def test_the_smallest_gamma_must_be_a_size(smallest):
     with pytest.raises(UserError, match="smallest"):
         Evidence.of(trials_of(participants=3), smallest)
+
+
+def test_an_expected_coherence_moves_with_the_personal_level_that_it_names():
+    trials = trials_of(Truth(bound_expecting_hard=PREDICTING), probe, 4)
+    scale = 0.4 + trials["participant"].str[-1].astype(int) / 5
+    own = trials.assign(
+        level=trials["coherence"].rank(method="dense"),
+        coherence=trials["coherence"] * scale,
+        expected_coherence=trials["expected_coherence"] * scale,
+    )
+    assert Evidence.of(own).sample.expected_difficulty == pytest.approx(
+        (0.515 - trials["expected_coherence"].to_numpy()) / 0.97, abs=0.01
+    )
+
+
+@pytest.mark.parametrize("expected", [30.0, "hard"])
+def test_an_expected_coherence_that_is_none_is_refused(expected):
+    with pytest.raises(UserError, match="expected_coherence"):
+        Evidence.of(trials_of(participants=3).assign(expected_coherence=expected))
