@@ -2,6 +2,7 @@
 
 from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -68,7 +69,9 @@ def power_figure(table: pd.DataFrame) -> Figure:
 
 def _draw_effect(rows: pd.DataFrame, colours: dict[str, str], found: Axes, estimated: Axes) -> None:
     values = sorted(set(rows["value"]) - {0})
-    styles = {v: {"marker": m, "ls": "-"} for v, m in zip(values, cycle(_MARKERS))}
+    styles: dict[float, dict[str, Any]] = {
+        v: {"marker": m, "ls": "-"} for v, m in zip(values, cycle(_MARKERS))
+    }
     styles[0] = {"marker": "x", "ls": "--"}
     # Side by side, so that one design's error bars do not hide another's.
     step = 0.012 * (rows["participants"].max() - rows["participants"].min() or 10)

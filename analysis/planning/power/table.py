@@ -1,6 +1,7 @@
 """The table of power: each design, effect and size, over many simulated studies."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -86,7 +87,7 @@ def power_table(
 
 
 def _designs(condition: str | Condition | Sequence[str | Condition]) -> list[Condition]:
-    given = condition if isinstance(condition, list | tuple) else [condition]
+    given = [condition] if isinstance(condition, str | Path | Condition) else condition
     if not 1 <= len(given) <= MOST_DESIGNS:
         raise UserError(f"Name 1 to {MOST_DESIGNS} designs.")
     designs = list(map(as_condition, given))

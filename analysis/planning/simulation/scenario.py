@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from analysis.ddm.formulas.design import ModelDesign
@@ -112,10 +113,10 @@ def _mean(design: ModelDesign, name: str, value: float) -> tuple[int, float]:
         )
     if name != coefficient.name:  # as in the table of effects, and not in that of fits
         coefficient = replace(coefficient, is_value=coefficient.parameter in EXTRAS)
-    low, high = (float(coefficient.shown(limit)) for limit in (coefficient.low, coefficient.high))
+    low, high = coefficient.shown(np.array([coefficient.low, coefficient.high]))
     _check_within(name, value, low, high)
     place = [each.name for each in design.coefficients].index(coefficient.name)
-    return place, float(coefficient.from_shown(value))
+    return place, float(coefficient.from_shown(np.array(value)))
 
 
 def _check_within(name: str, value: float, low: float, high: float) -> None:

@@ -18,5 +18,5 @@ def paper_quantiles(table: pd.DataFrame) -> Figure:
         axes.plot(rows["quantile"], rows["observed_s"], "ko", label=name)
         axes.set(xlabel="Quantile", title="Correct answers" if outcome == "correct" else "Errors")
     figure.axes[0].set_ylabel("RT (s)")
-    figure.axes[0].legend()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure

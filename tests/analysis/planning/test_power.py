@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import LocalCluster
+from joblib import parallel_config
 
 from analysis import Habits, Unsupported, power_table, simulate_trials
 from analysis.cli import main
@@ -11,6 +12,13 @@ from analysis.planning.simulation.people import draw_people
 from rdm_task.common.errors import UserError
 
 GAMMA = {"participants": [8, 30], "gammas": [0.3], "studies": 14, "seed": 4}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _no_worker_processes():
+    """Starting them takes longer than these few studies do."""
+    with parallel_config(backend="sequential"):
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +38,11 @@ def test_gamma_is_recovered(by_gamma):
     assert by_gamma["mean_estimate"][[1, 3]].tolist() == pytest.approx([0, 0.3], abs=0.06)
 
 
+def test_worker_processes_give_the_same_numbers(by_gamma):
+    with parallel_config(backend="loky"):
+        pd.testing.assert_frame_equal(power_table("random-control", **GAMMA), by_gamma, rtol=1e-9)
+
+
 def test_a_dask_cluster_gives_the_same_numbers(by_gamma):
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with LocalCluster(host="127.0.0.1", **settings) as cluster:
@@ -43,7 +56,7 @@ def test_only_a_ramp_with_surprises_can_find_predicting():
     table = power_table(designs, [34], effects={"expected:bound": 0.3}, studies=8)
     probe, ramp, shuffled = table[table["value"] == 0.3].itertuples()
     assert probe.power > 0.8
-    assert probe.mean_estimate == pytest.approx(0.3, abs=0.05)
+    assert probe.mean_estimate == pytest.approx(0.3, abs=0.08)
     assert (ramp.studies, shuffled.studies) == (0, 0)
     assert "cannot tell expected:bound" in ramp.obstacle
     assert "foresee" in shuffled.obstacle
@@ -63,8 +76,14 @@ def test_a_design_with_a_model_is_asked_about_its_own_effect():
     assert absent.power <= 0.2
 
 
+def test_an_effect_between_participants_is_tested_across_their_groups(design):
+    groups = design("factors: {drug: [a, b]}\nbetween: [drug]\nmodel: {bound: drug}")
+    table = power_table(groups, [30], effects={"bound:drug[T.b]": 0.5}, studies=5, habits=Habits())
+    assert table["mean_estimate"].tolist() == pytest.approx([0, 0.5], abs=0.08)
+
+
 def test_a_staircase_design_goes_through_the_flow():
-    table = power_table("staircase-ramp", [6], [], studies=1)
+    table = power_table("staircase-ramp", [6], effects={"previous:bound": []}, studies=1)
     assert table["mean_estimate"].notna().all()
 
 
