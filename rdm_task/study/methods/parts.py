@@ -33,8 +33,11 @@ def part_in_words(stretch: Stretch) -> Iterator[str]:
 
 
 def session_in_words(condition: Condition) -> Iterator[str]:
+    moved = [place for place, part in enumerate(condition.parts, 1) if part.movable]
+    if moved and condition.rounds > 1:
+        which = f"Parts {moved[0]} to {moved[-1]} were" if moved[1:] else f"Part {moved[0]} was"
+        yield f"{which} run {condition.rounds} times in all."
     if how := _PART_ORDERS.get(condition.part_order):
-        moved = [str(place) for place, part in enumerate(condition.parts, 1) if part.movable]
         yield f"The order of parts {joined(moved)} was {how}."
     if every := condition.blocks.trials:
         least_s = condition.blocks.minimum_break_s

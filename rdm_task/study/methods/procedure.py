@@ -24,9 +24,11 @@ class _Kind(NamedTuple):
 
 
 def procedure(condition: Condition) -> list[str]:
+    layout = condition.layout
+    stretches = [*filter(None, [layout.warm_up]), *layout.listed]  # later rounds only repeat them
     kinds = [
         _Kind(stretch, variant, trial_in_words(stretch.settings(variant)))
-        for stretch in condition.layout.stretches
+        for stretch in stretches
         for variant in stretch.variants()
     ]
     counted_kinds = [kind for kind in kinds if not kind.stretch.part.practice] or kinds
@@ -44,7 +46,7 @@ def procedure(condition: Condition) -> list[str]:
                 sentences += _said_of(f"Where {factor} was {level}", of_level[factor, level])
 
     left_over = []
-    for stretch in condition.layout.stretches:
+    for stretch in stretches:
         unsaid = [_unsaid(kind, shared, of_level) for kind in kinds if kind.stretch is stretch]
         own = _shared_by(unsaid)
         sentences += [*part_in_words(stretch), *_said_of("In this part", own)]

@@ -25,7 +25,8 @@ def trial_in_words(trial: TrialSettings) -> list[str]:
     """Clauses without a capital or a full stop, in the order of a reader's questions."""
     return [
         *_dots(trial.shown_dots, trial.colours.background),
-        *_motion(trial.dots, trial.right_share),
+        *_motion(trial.dots),
+        _direction(trial),
         *_before_the_dots(trial),
         *_answer(trial),
         *_after_the_answer(trial),
@@ -76,7 +77,7 @@ def _dots(dots: Dots, background: str) -> Iterator[str]:
     yield f"the dots were updated at {dots.step_hz:g} Hz{sets}{life}"
 
 
-def _motion(dots: Dots, right_share: float | None) -> Iterator[str]:
+def _motion(dots: Dots) -> Iterator[str]:
     chosen = "for the whole trial" if dots.signal == "kept" else "anew at every move"
     yield f"each dot carried the signal with a probability equal to the coherence, drawn {chosen}"
     mean = "a mean of " if dots.motion == "brownian" else ""
@@ -90,10 +91,14 @@ def _motion(dots: Dots, right_share: float | None) -> Iterator[str]:
     else:
         rule = MOTIONS[dots.motion].__doc__
         yield _NOISE.get(dots.motion, f"the motion was of the kind '{dots.motion}' ({rule})")
-    if right_share is None:
-        yield "the direction was drawn at random"
-    else:
-        yield f"{100 * right_share:g}% of trials moved {_heading(dots, 'right')}"
+
+
+def _direction(trial: TrialSettings) -> str:
+    if trial.right_share is not None:
+        return f"{100 * trial.right_share:g}% of trials moved {_heading(trial.dots, 'right')}"
+    if trial.repeat_share is not None:
+        return f"the last direction was repeated with a probability of {trial.repeat_share:g}"
+    return "the direction was drawn at random"
 
 
 def _before_the_dots(trial: TrialSettings) -> Iterator[str]:
@@ -125,6 +130,8 @@ def _answer(trial: TrialSettings) -> Iterator[str]:
             "throughout": "an earlier answer was taken, but did not end the dots",
             "after": f"answers were taken only after the dots{delay}",
         }[timing.answer]
+    if timing.dots_after_s:
+        yield f"the dots then went on for {_time(timing.dots_after_s)}"
     keys = joined(key_label(key) for key in (trial.keys.left, trial.keys.right))
     yield f"answers were given with the keys {keys}"
     yield (
@@ -142,7 +149,8 @@ def _after_the_answer(trial: TrialSettings) -> Iterator[str]:
     timing = trial.timing
     if rating := trial.rating:
         limit = f", within {rating.deadline_s:g} s" if rating.deadline_s else ""
-        yield f"{rating.name} was then rated on a {len(rating.keys)}-point scale{limit}"
+        when = f"after a blank of {_time(timing.interval_s)}, " if timing.interval_s else ""
+        yield f"{when}{rating.name} was rated on a {len(rating.keys)}-point scale{limit}"
     if trial.feedback and timing.feedback_s:
         yield f"feedback on accuracy was shown for {timing.feedback_s:g} s"
     else:

@@ -94,3 +94,19 @@ def test_what_a_part_or_a_row_changes_is_said_of_it_alone(design):
     said = " ".join(procedure(design(f"dots: {{axis_deg: 90}}\n{parts}")))
     assert "the deadline was 2 s. Part 2 had 2 trials." in said
     assert "On some trials, signal dots moved down or up at a mean of 7°/s." in said
+
+
+@pytest.mark.parametrize(
+    ("setting", "ending"),
+    [
+        (
+            "parts: [{trials: 8}, {trials: 9}]\nrounds: 3",
+            "0.4. Parts 1 to 2 were run 3 times in all.",
+        ),
+        ("repeat_share: 0.8", "repeated with a probability of 0.8."),
+        ("timing: {dots_after_s: 0.3}", "The dots then went on for 0.3 s."),
+        ("rating: {name: certainty}\ntiming: {interval_s: 1}", "blank of 1 s, certainty was rated"),
+    ],
+)
+def test_a_rarer_setting_is_told_once(design, setting, ending):
+    assert " ".join(procedure(design(setting))).count(ending) == 1
