@@ -22,7 +22,7 @@ def estimates(table: pd.DataFrame, names: list[str]) -> Figure:
         for place, (model, style) in enumerate(styles.items()):
             values = table.loc[table["model"] == model, name].dropna().to_numpy()
             _strip(axes, place, values, style)
-        axes.set_title(label(name).replace(": ", ":\n", 1), fontsize=8)
+        axes.set_title(label(name).replace(": ", ":\n", 1), fontsize=8, y=1)
         axes.set(xticks=[], xlim=(-0.6, len(styles) - 0.4))
         axes.yaxis.set_major_locator(MaxNLocator(4))
     if len(styles) > 1:

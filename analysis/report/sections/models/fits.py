@@ -12,6 +12,7 @@ from analysis.ddm.fitting.fits import Fit
 from analysis.ddm.fitting.responses import MIN_TRIALS, waited
 from analysis.ddm.formulas.errors import FormulaError
 from analysis.ddm.results.cells import cells_table
+from analysis.ddm.results.claims import has_claims
 from analysis.ddm.results.effects import effects_table
 from analysis.effort.fitting import fit_model, fits_table
 from analysis.effort.models import GAMMA
@@ -80,6 +81,8 @@ def compute(chapter: Chapter) -> Result:
         "min_trials": MIN_TRIALS,
         "at_limit": _flagged(fits, "at_limit"),
         "not_identified": _flagged(fits, "not_identified"),
+        "mostly_unidentified": all(fit.not_identified.any(axis=1).mean() >= 0.5 for fit in fits),
+        "stands_alone": len(fits) == 1 and not has_claims(fits[0]),
         "n_waited": int((waited(line) & line.answered).sum()),
         "n_after_dots": _answers_after_the_dots(fits[0]),
         "n_estimates": len(names),

@@ -1,0 +1,53 @@
+"""Which of the models describes the data best."""
+
+from functools import partial
+
+import numpy as np
+
+from analysis.common.errors import Unsupported
+from analysis.ddm.results.claims import has_claims
+from analysis.ddm.results.comparison import bic_by_participant, comparison_table
+from analysis.report.chapter import Chapter
+from analysis.report.figures import fits as figures
+from analysis.report.section import Result, Section
+from analysis.report.sections.models.fit_check import checks
+from analysis.report.sections.models.fits import any_fits
+from analysis.report.sections.models.posterior import posteriors
+
+
+def compute(chapter: Chapter) -> Result | None:
+    if not (fits := any_fits(chapter)):
+        return None
+    table, bic = comparison_table(fits, _pointwise_elpd(chapter)), bic_by_participant(fits)
+    comparable = len(fits) > 1 and len(bic) > 0
+    facts = {
+        "comparable": comparable,
+        "by_bic": table.sort_values("bic", kind="stable").to_dict("records"),
+        "by_elpd": (
+            table.dropna(subset="delta_elpd")
+            .sort_values("elpd", ascending=False)
+            .to_dict("records")
+            if "elpd" in table
+            else []
+        ),
+        "n_left_out": max(len(fit.problem.names) for fit in fits) - len(bic),
+        "has_effects": any(map(has_claims, fits)),
+        "has_history": any(fit.problem.model.needs_order for fit in fits),
+        "has_groups": any(fit.problem.design.group_predictors for fit in fits),
+        "misfits": chapter.once(checks).misfits,
+    }
+    drawn = {"comparison": partial(figures.comparison, bic)} if comparable else {}
+    return Result(facts=facts, tables={"comparison": table}, figures=drawn)
+
+
+def _pointwise_elpd(chapter: Chapter) -> dict[str, np.ndarray]:
+    if "posterior" not in chapter.settings.only:
+        return {}
+    try:
+        sampled = chapter.once(posteriors)
+    except Unsupported:
+        return {}
+    return {name: each.loo.pointwise for name, each in sampled.items() if each.converged}
+
+
+SECTION = Section("models/comparison", "Which model fits best?", "fits", compute)
