@@ -43,7 +43,8 @@ def recover(
     from analysis.common.output import prepare_folder
     from analysis.planning.recovery import files, run
 
-    conditions = read().conditions.values()
+    data = read()
+    conditions = data.conditions.values()
     prepare_folder(out)
     jobs = {each.name: (each.census(min_accuracy).included, each.design) for each in conditions}
     if "condition" in models.columns:
@@ -53,6 +54,6 @@ def recover(
         if trials.empty:
             raise UserError(f"Everyone in {name} was excluded. To keep them, add --min-accuracy 0.")
         found[name] = run.recover(trials, models, studies, seed, design)
-    files.write_recovery(found, out)
+    files.write_recovery(found, out, [file.path for file in data.files])
     print(files.recovery_text(found))
     print(f"The tables and figures are in {out.resolve()}")

@@ -9,10 +9,10 @@ import pandas as pd
 
 from analysis.ddm.diffusion import Diffusion
 from analysis.ddm.fitting.bias import bias_of
-from analysis.ddm.fitting.newton import Box, information, uphill_inverse
+from analysis.ddm.fitting.newton import Box, information, is_integrated, uphill_inverse
 from analysis.ddm.fitting.problem import Problem
 from analysis.ddm.fitting.search import maximum
-from analysis.ddm.parameters import BOUND, NON_DECISION, START, START_RANGE
+from analysis.ddm.parameters import BOUND, NON_DECISION, NON_DECISION_RANGE, START, START_RANGE
 from analysis.trials.timeline import Timeline
 
 _NO_CURVATURE = 1e-9
@@ -95,7 +95,7 @@ class Fit:
         varying = [
             p for p in (BOUND, NON_DECISION, START) if p in formulas and formulas[p].variables
         ]
-        values = self.values() if varying or START_RANGE in formulas else {}
+        values = self.values() if varying or is_integrated(problem) else {}
         for parameter in varying:
             linked = parameter.link.from_natural(values[parameter.name])
             outside = (linked < parameter.low - 1e-9) | (linked > parameter.high + 1e-9)
@@ -104,6 +104,9 @@ class Fit:
             room = 2 * np.minimum(values[START.name], 1 - values[START.name])
             touching = self._on_any_trial(values[START_RANGE.name] > 0.98 * room)
             flags[:, problem.index(START_RANGE.name)] |= touching
+        if NON_DECISION_RANGE in formulas:
+            negative = values[NON_DECISION_RANGE.name] > 2 * values[NON_DECISION.name]
+            flags[:, problem.index(NON_DECISION_RANGE.name)] |= self._on_any_trial(negative)
         return flags
 
     def _on_any_trial(self, holds: np.ndarray) -> np.ndarray:

@@ -68,6 +68,12 @@ class Piece(NamedTuple):
     is_indicator: bool = False
     """Whether it marks one level, in a set that has a column for every level."""
 
+    @property
+    def level(self) -> Any:
+        """The level at which it is 1, for an indicator or a treatment contrast."""
+        levels = () if self.predictor.levels is None else self.predictor.levels
+        return levels[(self.weights or ()).index(1)]
+
     def values(self, read: np.ndarray) -> np.ndarray:
         """From what the predictor read."""
         if self.weights is None:
@@ -132,6 +138,8 @@ def _pieces(predictor: Predictor, reduced: bool) -> list[Piece]:
     variable, names = predictor.variable, predictor.level_names
     if predictor.levels is None:
         return [Piece(predictor, variable.text)]
+    if reduced and len(names) < 2:
+        raise FormulaError(f"{variable.text} is {names[0]} on every trial. Remove the term.")
 
     from formulaic.transforms.contrasts import ContrastsRegistry
 
@@ -195,8 +203,6 @@ def _levels(variable: Variable, values: np.ndarray) -> pd.Index:
     found.sort(key=lambda level: (isinstance(level, str), level))
     by_name = {level_name(level): level for level in found}
     listed = ", ".join(by_name)
-    if len(found) < 2:
-        raise FormulaError(f"{variable.text} is {listed} on every trial. Remove the term.")
     order = list(by_name) if variable.levels is None else list(map(level_name, variable.levels))
     wanted = order if variable.reference is None else [*order, level_name(variable.reference)]
     if absent := [name for name in wanted if name not in by_name]:

@@ -88,7 +88,11 @@ class ModelDesign:
             except FormulaError as error:
                 raise error.within(parameter.name, formula.text) from None
         readings = {predictor: predictor.read(columns) for predictor in predictors.values()}
-        grouping = frozenset(p for p in readings if _is_grouping(p, readings[p], person))
+        # The drift follows coherence even for someone who saw only one.
+        own = formulas[DRIFT].variables if drift_per_level else [Variable.of_column("coherence")]
+        grouping = frozenset(
+            p for p in readings if p.variable not in own and _is_grouping(p, readings[p], person)
+        )
         pieces = {
             piece: piece.values(readings[piece.predictor])
             for all_columns in coded.values()
@@ -174,8 +178,7 @@ class ModelDesign:
 
 
 def _is_grouping(predictor: Predictor, values: np.ndarray, person: np.ndarray | None) -> bool:
-    # The drift is proportional to coherence even for someone who saw only one.
-    if person is None or predictor.variable.text == "coherence" or predictor.variable.previous:
+    if person is None or predictor.variable.previous:
         return False
     return bool(changes(values)[1:].any() and not (changes(values) & ~changes(person)).any())
 
@@ -229,7 +232,5 @@ def _named_by_level(covariate: Covariate) -> Covariate:
     if covariate.coefficient.parameter is not DRIFT or not covariate.within:
         return covariate
     (piece,) = covariate.within
-    assert piece.predictor.levels is not None and piece.weights is not None
-    level = piece.predictor.levels[piece.weights.index(1)]
-    name = f"drift_{level:g}" if isinstance(level, float) else f"drift_{level}"
+    name = f"drift_{piece.level:g}" if isinstance(piece.level, float) else f"drift_{piece.level}"
     return replace(covariate, coefficient=replace(covariate.coefficient, name=name))

@@ -27,7 +27,7 @@ def usual_drift(line: Timeline, model: Diffusion) -> str:
         raise Unsupported(f"A drift for each coherence needs at most {MOST_DRIFT_LEVELS} of them.")
     if difficulty.is_coherence and not model.drift_per_level:
         return PROPORTIONAL_DRIFT
-    if n_levels == 1:
+    if n_levels == 1 and not difficulty.is_coherence:
         return "1"
     if difficulty.kind == "units" and n_levels > MOST_DRIFT_LEVELS:
         return "difficulty"

@@ -65,7 +65,7 @@ def _claim(fit: Fit, effect: Effect, p_holm: float) -> Claim:
     own = {piece.predictor.variable for piece in pieces}
     formula = design.formulas[parameter]
 
-    at = {p.predictor.variable.label: _marked_level(p) for p in pieces if p.is_indicator}
+    at = {p.predictor.variable.label: level_name(p.level) for p in pieces if p.is_indicator}
     partners = {variable for term in formula.terms if own < set(term) for variable in term} - own
     for variable in (each for each in formula.variables if each in partners):
         if (base := _base(design.predictors[variable])) is not None:
@@ -98,11 +98,7 @@ def _comparison(piece: Piece) -> Comparison:
         return Comparison(variable.text, is_slope=True)
     if variable.contrast != "treatment":
         return Comparison(piece.name)
-    return Comparison(variable.label, _marked_level(piece), _base(piece.predictor))
-
-
-def _marked_level(piece: Piece) -> str:
-    return piece.predictor.level_names[(piece.weights or ()).index(1)]
+    return Comparison(variable.label, level_name(piece.level), _base(piece.predictor))
 
 
 def _base(predictor: Predictor) -> str | None:

@@ -1,6 +1,6 @@
 """What `rdm-analysis recover` writes and prints."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,10 @@ WELL_RECOVERED = 0.7
 MOST_PANELS, MOST_POINTS, PANELS_IN_A_ROW = 20, 400, 4
 
 
-def write_recovery(found: Mapping[str, Recovery], folder: Path) -> None:
-    """From each condition's recovery, by its name."""
+def write_recovery(
+    found: Mapping[str, Recovery], folder: Path, inputs: Sequence[Path] = ()
+) -> None:
+    """From each condition's recovery, by its name. None of the `inputs` is written over."""
     files = {"recovery.txt": recovery_text(found).encode()}
     for name in ("parameters", "effects", "models", "estimates"):
         parts = {condition: getattr(each, name) for condition, each in found.items()}
@@ -28,7 +30,7 @@ def write_recovery(found: Mapping[str, Recovery], folder: Path) -> None:
         files |= figure_files(f"{stem}_parameters", label_simulated(_parameters_figure(recovery)))
         if len(recovery.models) > 1:
             files |= figure_files(f"{stem}_models", label_simulated(_models_figure(recovery)))
-    write_results(folder, "recovery", files)
+    write_results(folder, "recovery", files, inputs=inputs)
 
 
 def recovery_text(found: Mapping[str, Recovery]) -> str:

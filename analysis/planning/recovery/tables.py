@@ -24,7 +24,7 @@ def estimate_rows(study: Study) -> pd.DataFrame:
             {
                 "model": truth.name,
                 "coefficient": each.name,
-                "participant": truth.problem.names,
+                "simulated_participant": np.arange(len(truth.estimates)) + 1,
                 "true": each.shown(truth.estimates[:, index]),
                 "estimate": each.shown(refit.known[:, index]),
                 "flagged": flagged[:, index].astype(int),

@@ -110,6 +110,12 @@ def test_without_coherence_there_is_one_drift():
     )
 
 
+def test_a_drift_per_level_is_named_by_a_level_that_only_one_person_saw():
+    trials = factorial_study(participants=2).query("coherence == 0.1 + 0.1 * participant")
+    found = fit_models(trials, [Model("m", drift_per_level=True)])
+    assert found[["drift_0.1", "drift_0.2"]].isna().to_numpy().tolist() == [[0, 1], [1, 0]]
+
+
 def test_without_order_no_model_has_history():
     trials = factorial_study(participants=2).assign(ordered=False)
     assert set(fit_models(trials)["model"]) == {"simple"}
