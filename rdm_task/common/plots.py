@@ -15,6 +15,7 @@ STYLE: dict[Any, Any] = {
     "font.sans-serif": [FONT, "Verdana", "Arial"],
     "font.size": 9,
     "axes.titlesize": 9,
+    "axes.titley": 1.0,  # finding a title's place takes an eighth of the drawing
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,

@@ -1,6 +1,7 @@
 """Word one section: run its template, and keep what it offers to the rest of the page."""
 
 import base64
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ from analysis.report.page.wording import number, templates
 from analysis.report.settings import ReportSettings
 
 MOST_ROWS = 60
+_SVG_WIDTH = re.compile(rb'<svg [^>]*width="([\d.]+)pt"')
 
 Caller = Callable[[], Markup]
 """Gives the text between a template's `call` and `endcall`."""
@@ -78,8 +80,9 @@ class Passage:
         return _blocks().details(summary, caller())
 
     def figure(self, name: str, caller: Caller) -> Markup:
-        image = base64.b64encode(self.outcome.svg(name)).decode()
-        self.pictures[name] = _blocks().figure(image, self.whose, caller())
+        svg = self.outcome.svg(name)
+        image, width_pt = base64.b64encode(svg).decode(), _SVG_WIDTH.findall(svg)[0].decode()
+        self.pictures[name] = _blocks().figure(image, width_pt, self.whose, caller())
         return self.pictures[name]
 
     def table(self, table: pd.DataFrame, columns: Columns, caller: Caller) -> Markup:

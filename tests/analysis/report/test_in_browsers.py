@@ -70,11 +70,9 @@ def nothing_is_cut_or_squeezed(browser):
     says_so = "box.parentElement.classList.contains('wide')"
     unmarked = f"{shown}.filter(box => box.scrollWidth > box.clientWidth + 1 && !{says_so}).length"
     browsers.until(lambda: browser.ask(unmarked) == 0)
-    # Text of 8 points in a figure of 7 inches, which is 504 points.
-    narrowest_px = browser.ask(
-        f"Math.min(...{shown}.map(b => b.querySelector('img')?.width ?? 999))"
-    )
-    assert 8 * narrowest_px / 504 > 8.5
+    images = "[...document.images].filter(image => image.checkVisibility())"
+    zoom = browser.ask(f"Math.min(...{images}.map(image => image.width / image.naturalWidth))")
+    assert 8 * 96 / 72 * zoom > 8.5  # the pixels of the smallest text, which has 8 points
     tables = "[...document.querySelectorAll('#data-participants-1 table')]"
     assert browser.ask(f"{tables}.map(t => t.offsetWidth <= t.parentElement.clientWidth)") == [True]
 
