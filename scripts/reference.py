@@ -114,12 +114,12 @@ def _changes() -> Iterator[str]:
     yield (
         "A part, a level and a row of a trial list can change these, and prevail in that order. "
         "A factor or a list's column sets one by bearing its name, as in `dots.colour`. A name "
-        "that ends in a unit needs no section.\n"
+        "that ends in a unit needs no section. `cue: null` and `rating: null` take those away.\n"
     )
     yield from ("| setting | what can change |", "|---|---|")
     for name, field in Changes.model_fields.items():
-        inner = getattr(field.annotation, "model_fields", None)
-        yield f"| `{name}` | {', '.join(f'`{one}`' for one in inner) if inner else 'all of it'} |"
+        inner = [one for section in sections_in(field.annotation) for one in section.model_fields]
+        yield f"| `{name}` | {', '.join(f'`{one}`' for one in inner) if inner else 'its value'} |"
     yield ""
 
 

@@ -29,11 +29,8 @@ class LiveStage:
     def __init__(
         self, condition: Condition, rig: Rig, frames: Frames, listeners: Sequence[Listener] = ()
     ) -> None:
-        self.display, self.keys, self.page_s = (
-            frames.display,
-            condition.keys,
-            condition.timing.page_s,
-        )
+        self.display, self.keys = frames.display, condition.keys
+        self.page_s = condition.timing.page_s
         self.player = Player(frames, rig, listeners, self.events)
         _, height_px = self.display.size_px
         self.screens = Screens(condition, self.display.px_per_deg / height_px)
@@ -129,10 +126,8 @@ class LiveStage:
 
     def cannot_save(self, cause: str, standing: Standing) -> None:
         aside = self._failed_saves % (TRIES_IN_VIEW + TRIES_ASIDE) >= TRIES_IN_VIEW
-        name, self._failed_saves = (
-            "" if self._failed_saves else "cannot_save",
-            self._failed_saves + 1,
-        )
+        name = "" if self._failed_saves else "cannot_save"
+        self._failed_saves += 1
         self.display.step_aside(aside)
         try:
             self.player.show(name, self.screens.cannot_save(cause, standing))

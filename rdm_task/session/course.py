@@ -68,22 +68,17 @@ class Course:
 
     @property
     def can_boost(self) -> bool:
-        assert self.slot
-        return self.standing.boosts > 0 and not (
-            self.slot.practice or self._progress.part.staircase
-        )
+        part = self._progress.part
+        return self.standing.boosts > 0 and not (part.practice or part.staircase)
 
     def next_trial(self, attempt: int = 0, resumes: int = 0) -> Trial | None:
         return self.slot and Trial.of(self.slot, self.seed, attempt, resumes)
 
     def pages(self, resuming: bool = False) -> list[Page]:
         """Those that are due before the coming trial."""
-        last, slot = self._last, self.slot
-        if not slot or (
-            last and not resuming and (last.block, last.part) == (slot.block, slot.part)
-        ):
+        if self.slot is None or (self._goes_on(self.slot) and not resuming):
             return []
-        return pages_between(last, slot, self.standing, resuming)
+        return pages_between(self._last, self.slot, self.standing, resuming)
 
     def take(self, trial: Trial, answer: Answer, spent_s: float | None = None) -> Result:
         """Move on by one trial. `spent_s` is what it has taken so far by the clock, if known."""
@@ -124,6 +119,11 @@ class Course:
         self.take(trial, answer, spent_s=ended_s - closing_s - self._progress.time_s)
         return trial
 
+    def _goes_on(self, slot: Slot) -> bool:
+        """Whether a place is in the same part and block as the last trial."""
+        last = self._last
+        return last is not None and last.block == slot.block and last.part is slot.part
+
     def _could_be(self, trial: Trial, record: Record) -> bool:
         part = self._progress.part
         tolerance = _SAME_COHERENCE if part.staircase or part.own_levels else 0
@@ -151,11 +151,7 @@ class Course:
 
     def _score(self, trial: Trial, answer: Answer, outcome: Outcome, correct: bool) -> Standing:
         before = self.standing
-        same_block = self._last and (self._last.block, self._last.part) == (
-            trial.block,
-            trial.slot.part,
-        )
-        tally = before.tally if same_block else Tally()
+        tally = before.tally if self._goes_on(trial.slot) else Tally()
         if answer.rt_s is not None:
             tally = tally.plus(correct, round(answer.rt_s, 6) - trial.wait_s)
         if trial.practice:

@@ -27,8 +27,8 @@ def check_idle_settings(condition: Condition, document: Document) -> None:
                     prevailing[setting] = _address(document, source, setting)
             idle = stretch.settings(variant).idle()
             for setting, address in prevailing.items():
-                if setting in idle:
-                    reasons[address] = idle[setting]
+                if reason := idle.get(setting) or idle.get(setting[:1]):
+                    reasons[address] = reason
                 else:
                     used.add(address)
     for address, reason in reasons.items():

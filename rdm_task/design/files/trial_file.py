@@ -60,7 +60,9 @@ def read_trial_file(path: Path, factors: Collection[str]) -> TrialList:
                 f"the data. Rename it to {meant}, or to something unlike it."
             )
             listed.problems.append(Problem(Place(path, max(listed.lines[0] - 1, 1)), message))
-        listed.columns[known.get(plain) or _identifier(column.name)] = _cells(column)
+        if (name := known.get(plain) or _identifier(column.name)) in listed.columns:
+            raise UserError(f"two columns of {path} would both be called {name}. Rename one.")
+        listed.columns[name] = _cells(column)
     return listed
 
 
@@ -82,6 +84,8 @@ def _likely_meant(plain: str, known: dict[str, str], has_directions: bool) -> st
         return None
     if not has_directions and re.fullmatch(_ANSWER_NAMES, plain):
         return "direction"
+    if dotted := [known[name] for name in known if name.replace(".", "_") == plain]:
+        return dotted[0]
     if "." in plain and any(name.startswith(plain.split(".")[0] + ".") for name in known):
         return known[get_close_matches(plain, known, 1, cutoff=0)[0]]
     bare = {name: known[name] for name in known if "." not in name}
@@ -91,7 +95,7 @@ def _likely_meant(plain: str, known: dict[str, str], has_directions: bool) -> st
 
 
 def _identifier(header: str) -> str:
-    name = re.sub(r"\W+", "_", header).strip("_")[:60]
+    name = re.sub(r"\W+", "_", header).strip("_")[:50]
     return name if name.isidentifier() else f"list_{name}"
 
 

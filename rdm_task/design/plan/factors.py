@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
 from rdm_task.design.fields import Label
-from rdm_task.design.trial.changes import NAMEABLE, Changes
+from rdm_task.design.trial.changes import Changes, SettableName
 
 
 class Level(Changes):
@@ -29,17 +29,7 @@ def _levels(value: Any) -> Any:
     return value
 
 
-def _factor_name(name: str) -> str:
-    if name not in NAMEABLE and not (name.isidentifier() and len(name) <= 60):
-        raise ValueError(
-            f"'{name}' cannot name a factor. Start with a letter, and use letters, digits and _."
-        )
-    return name
-
-
 Factor = Annotated[
     dict[Label, Level], Field(min_length=2, max_length=100), BeforeValidator(_levels)
 ]
-Factors = Annotated[
-    dict[Annotated[str, AfterValidator(_factor_name)], Factor], Field(max_length=10)
-]
+Factors = Annotated[dict[SettableName, Factor], Field(max_length=10)]

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rdm_task.data.columns import Cell, Column
-from rdm_task.design.outputs.columns import factor_columns, feature_columns, list_columns
+from rdm_task.design.outputs.columns import FEATURES, factor_columns, feature_columns, list_columns
 from rdm_task.design.plan.groups import Group, every_group, part_places
 from rdm_task.design.plan.lists import carried, kind_of_cells, typed
 from rdm_task.design.plan.orders import Random
@@ -84,7 +84,10 @@ class Layout:
 
     @cached_property
     def carried_text(self) -> dict[Stretch, dict[str, list[str]]]:
-        taken = {*self.features, *map(column_for, self.condition.factors)}
+        # The analysis acts on a feature's column wherever it finds one. A list may well say what
+        # was to be expected, but its `level` or `adaptive` must not pass for ours.
+        ours = [*self.features, *FEATURES.keys() - {"expected_coherence"}]
+        taken = {column_for(name).casefold() for name in (*ours, *self.condition.factors)}
         factors = self.condition.factors
         return {one: carried(one.list_columns, factors, taken) for one in self.stretches}
 

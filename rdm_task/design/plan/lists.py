@@ -35,7 +35,7 @@ def carried(
     kept = {}
     for name, cells in columns.items():
         column = column_for(name)
-        is_taken = column in COLUMNS or column in taken
+        is_taken = column.casefold() in COLUMNS or column.casefold() in taken
         if name in factors or (name in NAMEABLE and is_taken):
             continue  # the data has it already, as the trial ran it
         shown = [PurePath(cell).name for cell in cells] if name == "cue.picture" else cells

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 
 from rdm_task.design.fields import MAX_TRIALS, Coherence, Count, Levels, OrNone, Section, Side
 from rdm_task.design.plan.surprises import Surprises
+from rdm_task.design.trial.changes import SettableName
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -178,7 +179,7 @@ class Explicit(Listed):
     """One coherence for each trial."""
     directions: Annotated[list[Annotated[Side | None, OrNone]] | None, OrNone] = None
     """`left`, `right` or null (at random) for each trial."""
-    columns: dict[str, list[str]] = Field({}, max_length=100)
+    columns: dict[SettableName, list[str]] = Field({}, max_length=100)
     """Further columns of the data, with a cell for each trial. One named for a factor picks its
     level, and one named for a setting sets it."""
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, create_model, model_serializer
+from pydantic import AfterValidator, Field, create_model, model_serializer
 
 from rdm_task.design.dots import Dots
 from rdm_task.design.fields import OrNone, Section
 from rdm_task.design.keys import Keys
 from rdm_task.design.scoring import Points
-from rdm_task.design.trial.looks import Colours, Cue, Fixation, Labels, Rating
+from rdm_task.design.trial.looks import Colours, Cue, Fixation, Labels, Rating, column_name
 from rdm_task.design.trial.text import Text
 from rdm_task.design.trial.timing import Timing
 
@@ -40,12 +40,17 @@ def _change_to(section: type[Section], *names: str, but: tuple[str, ...] = ()) -
         for name, field in section.model_fields.items()
         if name in (names or section.model_fields) and name not in but
     }
-    return create_model(f"{section.__name__}Change", __base__=Change, __module__=__name__, **fields)
+    name = f"{section.__name__}Change"
+    change = create_model(name, __base__=Change, __module__=__name__, **fields)
+    change.WORDING = section.WORDING
+    return change
 
 
 DotsChange: Any = _change_to(Dots)
 TimingChange: Any = _change_to(Timing, but=("page_s",))
 FixationChange: Any = _change_to(Fixation)
+CueChange: Any = _change_to(Cue)
+RatingChange: Any = _change_to(Rating)
 PointsChange: Any = _change_to(Points, but=("kind",))
 KeysChange: Any = _change_to(Keys, "left", "right")
 LabelsChange: Any = _change_to(Labels)
@@ -66,8 +71,8 @@ class Changes(Change):
     labels: LabelsChange = None
     colours: ColoursChange = None
     text: TextChange = None
-    cue: Annotated[Cue | None, OrNone] = None
-    rating: Annotated[Rating | None, OrNone] = None
+    cue: Annotated[CueChange | None, OrNone] = None
+    rating: Annotated[RatingChange | None, OrNone] = None
     feedback: bool = True
     right_share: Share = None
     repeat_share: Share = None
@@ -75,7 +80,7 @@ class Changes(Change):
     WORDING: ClassVar[tuple[str, ...]] = ("text",)
 
     def settings(self) -> Iterator[tuple[Setting, Any]]:
-        """Each setting that is changed, and its value. A cue or a rating is replaced whole."""
+        """Each setting that is changed, and its value."""
         for name, value in self.given().items():
             if isinstance(value, Change):
                 yield from (((name, inner), new) for inner, new in value.given().items())
@@ -97,6 +102,14 @@ def _nameable() -> dict[str, Setting]:
 NAMEABLE = _nameable()
 """The settings that a factor or a list's column sets by bearing their name: `section.name`, or
 the bare name if it ends in a unit."""
+
+
+def _settable_name(name: str) -> str:
+    return name if name in NAMEABLE else column_name(name)
+
+
+SettableName = Annotated[str, AfterValidator(_settable_name)]
+"""The name of a factor or of a list's column."""
 
 
 def column_for(name: str) -> str:

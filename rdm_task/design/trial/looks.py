@@ -10,7 +10,7 @@ from rdm_task.design.trial.text import Sentence
 from rdm_task.design.trial.timing import Limit
 
 
-def _column_name(name: str) -> str:
+def column_name(name: str) -> str:
     if not name.isidentifier() or len(name) > 60:
         raise ValueError(
             f"'{name}' cannot name a column. Start with a letter, and use letters, digits and _."
@@ -18,7 +18,7 @@ def _column_name(name: str) -> str:
     return name
 
 
-ColumnName = Annotated[str, AfterValidator(_column_name)]
+ColumnName = Annotated[str, AfterValidator(column_name)]
 
 
 class Cue(Section):

@@ -53,7 +53,7 @@ class TrialSettings(Section):
         for change in changes:
             for name, new in change.given().items():
                 if isinstance(new, Change):
-                    values[name] = _merged(dict(values[name]), new.given())
+                    values[name] = _merged(dict(values[name] or {}), new.given())
                 elif name in values:
                     values[name] = new
         return TrialSettings.model_validate(values)

@@ -68,6 +68,15 @@ class Sitting:
         until(is_due, lambda: self.desktop.tap("space"), every_s=0.01)
         self.kill_and_resume()
 
+    def kill_at_cue(self, least_px, most_px):
+        """A busy machine can miss a cue. The trial is then made void, and starts again."""
+
+        def again():
+            self.desktop.tap("escape" if self.desktop.dots_shown() else "space")
+
+        until(lambda: least_px < self.lit_span() < most_px, again, every_s=0.01)
+        self.kill_and_resume()
+
     def lit_span(self):
         """The width in pixels of what is lit at the screen's centre, if no dots are."""
         box = self.desktop.screenshot().crop((340, 300, 940, 420)).getbbox()
@@ -79,8 +88,7 @@ def test_speed_accuracy_killed_at_a_cue(desktop):
     timing = "fixation_s: 0.02, cue_s: 0.3, deadline_s: 60"
     sitting = Sitting(desktop, "speed-accuracy", SHORT % 6 + limit, timing)
     sitting.answer(3)
-    time.sleep(0.1)
-    sitting.kill_when(lambda: sitting.lit_span() > 80)
+    sitting.kill_at_cue(80, 260)
     rows = sitting.finish()
     slow = Counter((row["emphasis"], row["outcome"] == "too_slow") for row in rows)
     assert slow == {("speed", True): 3, ("accuracy", False): 3}
@@ -89,7 +97,7 @@ def test_speed_accuracy_killed_at_a_cue(desktop):
 def test_prior_cue_killed_at_an_arrow(desktop):
     sitting = Sitting(desktop, "prior-cue", SHORT % 15, f"{DRAWN}, cue_s: 0.15, deadline_s: 60")
     sitting.answer(7)
-    sitting.kill_when(lambda: 78 <= sitting.lit_span() <= 88)  # 0.12 of 720 pixels
+    sitting.kill_at_cue(78, 88)  # 0.12 of 720 pixels
     valid = Counter(row["cue"] for row in sitting.finish() if row["cue"] == row["direction"])
     assert valid == {"left": 4, "right": 4}
 

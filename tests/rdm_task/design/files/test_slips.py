@@ -58,6 +58,7 @@ QUEST = "{trials: 20, staircase: {kind: quest, accuracies: [0.65, 0.9]}}"
         ("cue: {text: Go, colour: black}", "cannot be seen"),
         ("rating: {keys: [1, 2, 3, 4], labels: [a, b, c]}", "labels for the 2 ends"),
         ("right_share: 0.5\nrepeat_share: 0.8", "right_share or repeat_share"),
+        ("parts: [{cue: {colour: red}}]", "line 2: parts.cue.colour: a cue needs text"),
         # Parts
         ("parts: [{until: {accuracy: 0.8}}]", "needs a limit"),
         ("parts: [{practice: true}]", "every part is practice"),

@@ -67,6 +67,12 @@ def test_a_name_that_the_data_has_is_kept_beside_it(listed, tmp_path):
     assert logged(tmp_path, condition, "trial", "list_trial") == [["1", "2"], ["7", "3"]]
 
 
+def test_a_column_does_not_pass_for_one_that_the_analysis_acts_on(listed):
+    condition = listed("coherence,Block,level,expected_coherence\n0.1,1,2,0.2\n")
+    names = [column.name for column in condition.columns]
+    assert names == ["list_Block", "list_level", "expected_coherence"]
+
+
 def test_text_does_not_become_a_formula(listed, tmp_path):
     condition = listed("coherence,note\n0.1,=1+1\n0.2,-\n")
     assert logged(tmp_path, condition, "note") == [["'=1+1", "-"]]
@@ -117,6 +123,7 @@ def test_a_cue_column_that_shows_nothing_is_carried_and_remarked_on(listed, tmp_
         ("coherence,deadline\n0.1,2", "'deadline' looks like 'deadline_s'"),
         ("coherence,deadline_ms\n0.1,2000", "looks like 'deadline_s'"),
         ("coherence,dots.color\n0.1,red", "looks like 'dots.colour'"),
+        ("coherence,Cue text\n0.1,Go", "looks like 'cue.text'"),
         ("coherence,direction\n0.2,left\n0.1,up", "list.csv, line 3: 'up'"),
         ("coherence\n0.2\n25", "list.csv, line 3: '25'"),
         ("coherence,deadline_s\n0.2,1\n0.2,soon", "list.csv, line 3: schedule.columns.deadline_s"),

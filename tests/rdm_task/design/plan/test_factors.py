@@ -108,3 +108,14 @@ def test_directions_repeat_with_the_chance_that_is_asked_for(design, share):
     sides = [slot.fixed_direction for slot in slots]
     assert sum(map(str.__eq__, sides, sides[1:])) / 2000 == pytest.approx(share, abs=0.03)
     assert sides.count("right") / 2001 == pytest.approx(0.5, abs=0.07)
+
+
+def test_a_level_changes_only_what_it_states_of_a_rating_or_a_cue(design):
+    condition = design(
+        "rating: {keys: [7, 8, 9]}\ncue: {text: Go, stays: true}\n"
+        "factors: {a: {x: {rating: {deadline_s: 1}, cue: {text: Now}}, y: {rating: null}}}"
+    )
+    hurried, unrated = type(condition).model_validate_json(condition.model_dump_json()).variants
+    assert (hurried.rating.keys, hurried.rating.deadline_s) == (["7", "8", "9"], 1)
+    assert (hurried.cue.text, hurried.cue.stays) == ("Now", True)
+    assert unrated.rating is None
