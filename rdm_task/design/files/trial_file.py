@@ -62,6 +62,11 @@ def read_trial_file(path: Path, factors: Collection[str]) -> TrialList:
             listed.problems.append(Problem(Place(path, max(listed.lines[0] - 1, 1)), message))
         if (name := known.get(plain) or _identifier(column.name)) in listed.columns:
             raise UserError(f"two columns of {path} would both be called {name}. Rename one.")
+        if unclear := _grouped_number(column, coherences):
+            raise UserError(
+                f"'{unclear}' in the column '{column.name}' of {path} may be a whole number or a "
+                "fraction. Write it with no thousands separator, and the usual decimal mark."
+            )
         listed.columns[name] = _cells(column)
     return listed
 
@@ -92,6 +97,14 @@ def _likely_meant(plain: str, known: dict[str, str], has_directions: bool) -> st
     bare |= {} if has_directions else {"direction": "direction"}
     close = get_close_matches(plain, bare, 1, cutoff=0.85)
     return bare[close[0]] if close else None
+
+
+def _grouped_number(column: Column, coherences: Column) -> str | None:
+    """A cell such as 1,200 in a list whose coherences have another decimal mark."""
+    mark = r"\." if any("," in value for value in coherences.values) else ","
+    return next(
+        (v for v in column.values if re.fullmatch(rf"-?[1-9]\d{{0,2}}{mark}\d{{3}}", v)), None
+    )
 
 
 def _identifier(header: str) -> str:

@@ -53,7 +53,8 @@ class TrialSettings(Section):
         for change in changes:
             for name, new in change.given().items():
                 if isinstance(new, Change):
-                    values[name] = _merged(dict(values[name] or {}), new.given())
+                    # Through `iter`, since `dict` would take a rating's `keys` for a mapping's.
+                    values[name] = _merged(dict(iter(values[name] or ())), new.given())
                 elif name in values:
                     values[name] = new
         return TrialSettings.model_validate(values)

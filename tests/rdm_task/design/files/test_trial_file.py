@@ -123,6 +123,8 @@ def test_a_cue_column_that_shows_nothing_is_carried_and_remarked_on(listed, tmp_
         ("coherence,deadline\n0.1,2", "'deadline' looks like 'deadline_s'"),
         ("coherence,deadline_ms\n0.1,2000", "looks like 'deadline_s'"),
         ("coherence,dots.color\n0.1,red", "looks like 'dots.colour'"),
+        ("coherence;load\n0,1;1.200", "'1.200' in the column 'load'"),
+        ('coherence,load\n0.1,"1,200"', "no thousands separator"),
         ("coherence,Cue text\n0.1,Go", "looks like 'cue.text'"),
         ("coherence,direction\n0.2,left\n0.1,up", "list.csv, line 3: 'up'"),
         ("coherence\n0.2\n25", "list.csv, line 3: '25'"),
