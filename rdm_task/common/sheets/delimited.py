@@ -12,28 +12,22 @@ from rdm_task.common.sheets.grid import Grid, Header, Wanted, WorthReading, find
 
 SEPARATORS = ",;\t| "
 TOP_SIGNS = 100_000
-LONG_SIGNS = 200_000
+LONG_BYTES = 200_000
 """From this length, Arrow's parser repays the time that it takes to start."""
 
 
 def read_delimited(path: Path, wanted: Wanted, worth_reading: WorthReading) -> Grid:
-    text = files.text_or_none(path, files.MAX_BYTES)
-    try:
-        top = _legible_top(path) if text is None else text[:TOP_SIGNS]
-        separator, header = _separator_and_header(top, wanted)
-    except csv.Error:
-        separator, header = ",", Header()
+    content = files.read_bytes(path, files.MAX_BYTES)
+    if len(content) > LONG_BYTES and (grid := _long_table(path, content, wanted, worth_reading)):
+        return grid
+    text = files.text_or_none(content)
+    top = _legible_top(content) if text is None else text[:TOP_SIGNS]
+    separator, header = _separator_and_header(top, wanted)
     if not worth_reading(header.plain_names):
         return Grid(header)
     if text is None:
         raise files.not_text(path)
-    n_lines = text.count("\n")
-    files.check_rows(path, n_lines)
-    if len(text) > LONG_SIGNS:
-        from rdm_task.common.sheets.long_text import parsed_by_arrow
-
-        if grid := parsed_by_arrow(text, n_lines, separator, header):
-            return grid
+    files.check_rows(path, text.count("\n"))
     try:
         return _parsed(path, text, separator, header)
     except csv.Error as error:
@@ -42,10 +36,26 @@ def read_delimited(path: Path, wanted: Wanted, worth_reading: WorthReading) -> G
         ) from error
 
 
-def _legible_top(path: Path) -> str:
+def _long_table(
+    path: Path, content: bytes, wanted: Wanted, worth_reading: WorthReading
+) -> Grid | None:
+    """None for anything but a regular table in UTF-8."""
+    from rdm_task.common.sheets.long_text import parsed_by_arrow
+
+    first_lines = content[: content.rfind(b"\n", 0, TOP_SIGNS) + 1]
+    if b"\0" in content or not (top := files.text_or_none(first_lines)):
+        return None
+    separator, header = _separator_and_header(top, wanted)
+    if not worth_reading(header.plain_names):
+        return Grid(header)
+    files.check_rows(path, n_lines := content.count(b"\n") + (not content.endswith(b"\n")))
+    grid = parsed_by_arrow(content, first_lines, separator, header)
+    return grid if grid and len(grid.rows) == n_lines - header.row else None
+
+
+def _legible_top(content: bytes) -> str:
     """The ASCII of a file that cannot be read, which tells whether it is needed at all."""
-    with path.open("rb") as file:
-        top = file.read(TOP_SIGNS).decode("ascii", "ignore")
+    top = content[:TOP_SIGNS].decode("ascii", "ignore")
     return files.with_plain_line_ends(top.replace("\0", ""))
 
 

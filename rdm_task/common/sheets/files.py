@@ -37,15 +37,18 @@ def refuse_unreadable(path: Path) -> None:
 
 def read_text(path: Path, max_bytes: int) -> str:
     """A user's text file: UTF-8, or UTF-16 with a byte-order mark."""
-    text = text_or_none(path, max_bytes)
+    text = text_or_none(read_bytes(path, max_bytes))
     if text is None:
         raise not_text(path)
     return text
 
 
-def text_or_none(path: Path, max_bytes: int) -> str | None:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     check_size(path, path.stat().st_size, max_bytes)
-    content = path.read_bytes()
+    return path.read_bytes()
+
+
+def text_or_none(content: bytes) -> str | None:
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         # A power cut can leave zero bytes at the end; anywhere else they mean that it is no text.

@@ -12,38 +12,37 @@ from pyarrow import compute, csv
 from rdm_task.common.sheets.column import Column
 from rdm_task.common.sheets.grid import Grid, Header
 
-_SAMPLE_SIGNS = 150_000
 _FEW_VALUES = pa.dictionary(pa.int32(), pa.string())
 
 
-def parsed_by_arrow(text: str, n_lines: int, separator: str, header: Header) -> Grid | None:
-    """None unless each line is one whole row, with nothing odd about its quotation marks."""
-    if separator == " " or ('"' in text and (text.count('"') % 2 or f'{separator} "' in text)):
+def parsed_by_arrow(
+    content: bytes, first_lines: bytes, separator: str, header: Header
+) -> Grid | None:
+    """None if a row is not whole, or anything about the quotation marks is odd."""
+    if separator == " ":
+        return None
+    if b'"' in content and (content.count(b'"') % 2 or f'{separator} "'.encode() in content):
         return None
     try:
-        top = text[:_SAMPLE_SIGNS].rpartition("\n")[0]
-        sample = _table(top, separator, header, [_FEW_VALUES] * len(header.cells))
+        sample = _table(first_lines, separator, header, [_FEW_VALUES] * len(header.cells))
         # Nearly every RT differs from the others, and looking for repeats would be wasted on them.
-        repeats = [2 * len(cells.unique()) <= len(cells) for cells in sample.columns]
-        table = _table(
-            text, separator, header, [_FEW_VALUES if r else pa.string() for r in repeats]
-        )
+        repeats = (2 * len(cells.unique()) <= len(cells) for cells in sample.columns)
+        types = [_FEW_VALUES if has_repeats else pa.string() for has_repeats in repeats]
+        table = _table(content, separator, header, types)
     except pa.ArrowInvalid:
-        return None
-    if table.num_rows != n_lines + (not text.endswith("\n")) - header.row:
         return None
     named = zip(header.cells, table.columns, strict=True)
     columns = [_column(name.strip(), cells.combine_chunks()) for name, cells in named]
     return Grid(header, columns, np.arange(table.num_rows) + header.row + 1)
 
 
-def _table(text: str, separator: str, header: Header, types: list[pa.DataType]) -> pa.Table:
+def _table(content: bytes, separator: str, header: Header, types: list[pa.DataType]) -> pa.Table:
     typed = {str(place): kind for place, kind in enumerate(types)}
     return csv.read_csv(
-        pa.py_buffer(text.encode()),
+        pa.py_buffer(content),
         csv.ReadOptions(skip_rows=header.row, column_names=list(typed)),
         csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=typed, check_utf8=False),
+        csv.ConvertOptions(column_types=typed),
     )
 
 
