@@ -25,7 +25,7 @@ scoring: {kind: points, correct: 5}
 keys: {left: f, right: j}
 
 criterion: 0.6   # only those who guess are left out
-model: {start: cue}
+model: {start: cue, drift_variability: true, non_decision_variability: true}
 
 text:
   instructions:

@@ -1,6 +1,7 @@
 """The kinds of value that condition and rig files share."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -49,7 +50,9 @@ def _colour(name: str) -> str:
 
 
 def _label(text: str) -> str:
-    if not re.fullmatch(r"(\w|-\d)[\w .%+-]{0,59}", text):
+    text = unicodedata.normalize("NFC", text)
+    unmarked = "".join(sign for sign in text if unicodedata.category(sign)[0] != "M")
+    if not re.fullmatch(r"(\w|-\d)[\w .%+-]{0,59}", unmarked):
         raise ValueError(f"'{text}' cannot be a name. Use up to 60 letters, digits, - and _.")
     if text.casefold() in ("na", "nan", "null", "none"):
         raise ValueError(f"'{text}' would be read as an empty cell. Use a word such as 'absent'.")

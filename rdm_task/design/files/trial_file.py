@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection
 from difflib import get_close_matches
 from pathlib import Path
@@ -114,7 +115,7 @@ def _identifier(header: str) -> str:
 
 def _cells(column: Column) -> list[str]:
     """Each cell on one line. A column of numbers is written alike however it was saved."""
-    values = [" ".join(value.split()) for value in column.values]
+    values = [" ".join(unicodedata.normalize("NFC", value).split()) for value in column.values]
     filled = [value for value in values if value]
     is_code = any(re.match(r"0\d|\d{16}", value) for value in filled)
     if not is_code and all(math.isfinite(number(value)) for value in filled):

@@ -53,8 +53,7 @@ class TrialSettings(Section):
         for change in changes:
             for name, new in change.given().items():
                 if isinstance(new, Change):
-                    # Through `iter`, since `dict` would take a rating's `keys` for a mapping's.
-                    values[name] = _merged(dict(iter(values[name] or ())), new.given())
+                    values[name] = _merged(values[name], new.given())
                 elif name in values:
                     values[name] = new
         return TrialSettings.model_validate(values)
@@ -135,7 +134,8 @@ class TrialSettings(Section):
         return idle | {("dots", name): why for name, why in self.dots.idle_settings.items()}
 
 
-def _merged(section: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+def _merged(before: Section | dict[str, Any] | None, given: dict[str, Any]) -> dict[str, Any]:
+    section = dict(vars(before) if isinstance(before, Section) else before or {})
     if any(name in given for name in WAYS_TO_COUNT_DOTS):
         section |= dict.fromkeys(WAYS_TO_COUNT_DOTS)
     return section | given

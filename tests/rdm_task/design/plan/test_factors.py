@@ -119,3 +119,7 @@ def test_a_level_changes_only_what_it_states_of_a_rating_or_a_cue(design):
     assert (hurried.rating.keys, hurried.rating.deadline_s) == (["7", "8", "9"], 1)
     assert (hurried.cue.text, hurried.cue.stays) == ("Now", True)
     assert unrated.rating is None
+
+
+def test_a_level_can_be_named_in_any_script_however_its_accents_were_saved(design):
+    assert design("factors: {a: [le\u0301ger, तेज़]}").factor_levels["a"][0] == "léger"
