@@ -59,7 +59,8 @@ class Search:
     def best(self) -> Point:
         gammas = GAMMAS if self.changes.any() else np.zeros(1)
         coarse = self._grid(NOISES, gammas, np.zeros(1))
-        promising = coarse.misfits.min(axis=(0, 2)) <= np.median(coarse.misfits.min(axis=(0, 2)))
+        by_gamma = coarse.misfits.min(axis=(0, -1))
+        promising = by_gamma <= np.median(by_gamma)
         fine = self._grid(_finer_noises(coarse, promising), gammas[promising], ACCURACY_GAPS)
         return min(self._refined(fine, place) for place in _peaks(fine.misfits))
 
@@ -91,6 +92,7 @@ class Search:
         return Point(grid.misfits[place], observer, grid.accuracy_gaps[by_gap])
 
     def _grid(self, noises: np.ndarray, gammas: np.ndarray, accuracy_gaps: np.ndarray) -> Grid:
+        """For each σ and γ, find the starting bounds that give the accuracies, and score them."""
         observed, endings = self.observed, self.walks.endings(noises)
         accuracy_by_height = endings[:, :, CORRECT].sum(axis=-1)
         targets = observed.accuracy + accuracy_gaps * observed.accuracy_se
@@ -104,12 +106,7 @@ class Search:
             rungs[:, index] = [np.interp(targets, rising, ladder) for rising in accuracy_by_start]
             shares[:, index] = _between_rows(shares_by_start, rungs[:, index])
 
-        mixed = shares.reshape(len(noises), -1, len(ladder)) @ endings.reshape(
-            *endings.shape[:2], -1
-        )
-        predicted = Predicted.of_endless_runs(
-            mixed.reshape(-1, *endings.shape[2:]), observed.n_trials
-        )
+        predicted = Predicted.of_endless_runs(_mixed(shares, endings), observed.n_trials)
         delays_s = predicted.best_non_decision_s(observed)
         misfits = predicted.misfit(observed, delays_s).reshape(shape)
         return Grid(noises, gammas, accuracy_gaps, misfits, rungs, delays_s.reshape(shape))
@@ -145,6 +142,13 @@ def _peaks(misfits: np.ndarray) -> list[tuple]:
     """The places of the best local optima."""
     places = map(tuple, np.argwhere(misfits == minimum_filter(misfits, size=3)))
     return sorted(places, key=lambda place: misfits[place])[:PEAKS]
+
+
+def _mixed(shares: np.ndarray, endings: np.ndarray) -> np.ndarray:
+    """Each point's chances by outcome and steps: Σ share·endings over the rungs, at its own σ."""
+    n_noises, n_rungs, n_outcomes, n_steps = endings.shape
+    mixed = shares.reshape(n_noises, -1, n_rungs) @ endings.reshape(n_noises, n_rungs, -1)
+    return mixed.reshape(-1, n_outcomes, n_steps)
 
 
 def _between_rows(table: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from joblib import delayed
 
 from analysis.common.errors import Unsupported
 from analysis.common.progress import track
-from analysis.effort.adaptation.evidence import MIN_PARTICIPANTS
+from analysis.effort.adaptation.sample import MIN_PARTICIPANTS
 from analysis.effort.models import Model
 from analysis.planning.power.questions import GAMMA, Outcome, Question, questions
 from analysis.planning.power.workers import workers

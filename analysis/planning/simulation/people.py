@@ -64,6 +64,13 @@ class People:
                 f"These people have a γ, and the {self.model.name} model has none. Choose the "
                 "model that was fitted, or drop the column."
             )
+        known = {coefficient.name for coefficient in self.terms.design.coefficients}
+        terms = (name for name in table if ":" in str(name) and not name.endswith("_se"))
+        if unused := [name for name in terms if name not in known]:
+            raise UserError(
+                f"These people have {unused[0]}, and the {self.model.name} model has no such term. "
+                "Pass the model that was fitted, or drop the column."
+            )
         none = np.zeros((len(table), len(self.terms.plausible)))
         return replace(self, like=table)._population(table.assign(gamma=gamma), none, rng)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.effort.fitting import fit_models
 from analysis.effort.models import MODELS, Model
-from analysis.planning.simulation.answering.population import Population
+from analysis.planning.simulation.answering.population import OPTIONAL_PARAMETERS, Population
 from analysis.planning.simulation.habits import Habits
 from analysis.planning.simulation.scenario import Scenario, check_size, chosen_model
 from rdm_task.common.errors import UserError
@@ -36,6 +36,7 @@ def requested_population(
         raise UserError("Give a table of participants or a pilot to draw them from, but not both.")
     table, chosen = _rows_and_model(participants, design, model, gamma)
     check_size(design, len(table))
+    _check_habits_apply(habits, table)
     scenario = Scenario(design, chosen, habits or Habits(), gamma, effects or {})
     return scenario.people().given(table, rng)
 
@@ -44,7 +45,19 @@ def drawn_scenario(
     design: Condition, model: Model, habits: Habits | None, pilot: pd.DataFrame | None
 ) -> Scenario:
     like = None if pilot is None else _fit_pilot(pilot, model)
+    _check_habits_apply(habits, like)
     return Scenario(design, model, habits or Habits.typical(), like=like)
+
+
+def _check_habits_apply(habits: Habits | None, fits: pd.DataFrame | None) -> None:
+    """People's own variabilities come before the usual ones, but not before one that was set."""
+    if habits is None or fits is None:
+        return
+    for name, usual in vars(Habits.typical()).items():
+        if name in OPTIONAL_PARAMETERS and name in fits and vars(habits)[name] not in (0, usual):
+            raise UserError(
+                f"These people have a fitted {name} of their own. Do not set that habit."
+            )
 
 
 def _fit_pilot(pilot: pd.DataFrame, model: Model) -> pd.DataFrame:
@@ -61,8 +74,12 @@ def _fit_pilot(pilot: pd.DataFrame, model: Model) -> pd.DataFrame:
         )
     fitted = replace(formulas, drift_variability=True, non_decision_variability=True)
     fits = fit_models(pilot, [fitted]).dropna(axis="columns", how="all")
-    estimates = [name for name in fits if f"{name}_se" in fits]
-    return fits.dropna(subset=estimates)
+    needed = [name for name in fits if f"{name}_se" in fits and name not in OPTIONAL_PARAMETERS]
+    if (usable := fits.dropna(subset=needed)).empty:
+        raise UserError(
+            "No participant of the pilot could be fitted. Use a pilot with more trials."
+        )
+    return usable
 
 
 def _rows_and_model(

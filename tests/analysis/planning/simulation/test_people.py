@@ -186,6 +186,8 @@ def test_predictions_do_not_take_a_simulated_time_out_for_an_error(design):
         ({"participants": alike(2, bound=-1)}, "bound"),
         ({"participants": alike(2, drift_per_coherence=np.inf)}, "drift_per_coherence"),
         ({"participants": alike(2, model=["simple", "trend"])}, "several models"),
+        ({"participants": alike(2, **{"bound:cue": 1})}, "no such term"),
+        ({"participants": alike(2, drift_sd=1), "habits": Habits(drift_sd=2)}, "of their own"),
         ({"participants": alike(2), "pilot": alike(2)}, "not both"),
         ({"effects": {"bound:emphasis[T.speed]": 1}}, "There is no effect"),
         ({"effects": {"previous:bound": np.inf}}, "must lie from -2 to 2"),
