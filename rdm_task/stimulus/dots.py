@@ -39,7 +39,7 @@ class DotPath:
         ]
         self.realised_coherence = float(self.signal.mean())
         """The share of signal dots as the trial starts."""
-        self._second = _second_coloured(dots, total)
+        self._second = _second_coloured(dots, total, *first_rng.spawn(1))
         self._centre_deg = np.array([[dots.centre_x_deg], [dots.centre_y_deg]])
         self._ellipse = 1 / np.square(np.array(dots.field_size_deg) / 2)
         """The weights of x² and y² in (x/a)² + (y/b)² ≤ 1."""
@@ -74,11 +74,11 @@ def _shared_out(total: int, sets: int) -> list[int]:
     return [len(range(turn, total, sets)) for turn in range(sets)]
 
 
-def _second_coloured(dots: Dots, total: int) -> np.ndarray | None:
-    """The first so many dots, whose places and roles are as random as any others'."""
+def _second_coloured(dots: Dots, total: int, rng: np.random.Generator) -> np.ndarray | None:
+    """Shuffled, since later dots cover earlier ones and neither colour should be on top."""
     if dots.second_colour is None:
         return None
-    return np.arange(total) < round(dots.second_share * total)
+    return rng.permutation(total) < round(dots.second_share * total)
 
 
 def frames_per_step(refresh_hz: float, step_hz: float) -> float:

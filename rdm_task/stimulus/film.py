@@ -19,21 +19,24 @@ def draw_dots(condition: Condition, frame: DotFrame, side_px: int, side_deg: flo
     px_per_deg = fine_px / side_deg
     radius = max(frame.dots.size_deg * px_per_deg / 2, 2)
     picture = Image.new("RGB", (side_px, side_px), condition.colours.background)
-    for colour, places_deg in _by_colour(frame, condition.colours.dots):
+    places_px = (frame.places_deg.T * px_per_deg).tolist()
+    for colour, has_it in _by_colour(frame, condition.colours.dots):
         mask = Image.new("L", (fine_px, fine_px))
         pen = ImageDraw.Draw(mask)
-        for x, y in (places_deg.T * px_per_deg).tolist():
-            pen.circle((fine_px / 2 + x, fine_px / 2 - y), radius, fill=255)
+        for (x, y), is_lit in zip(places_px, has_it, strict=True):  # later dots cover earlier ones
+            pen.circle((fine_px / 2 + x, fine_px / 2 - y), radius, fill=255 if is_lit else 0)
         picture.paste(colour, mask=mask.reduce(_OVERSAMPLING))
     return picture
 
 
 def _by_colour(frame: DotFrame, usual_colour: str) -> list[tuple[str, np.ndarray]]:
+    """Each colour, and which dots have it."""
     places_deg, is_second, dots = frame
     colour = dots.colour or usual_colour
     if is_second is None or dots.second_colour is None:
-        return [(colour, places_deg)]
-    return [(colour, places_deg[:, ~is_second]), (dots.second_colour, places_deg[:, is_second])]
+        _, count = places_deg.shape
+        return [(colour, np.ones(count, dtype=bool))]
+    return [(colour, ~is_second), (dots.second_colour, is_second)]
 
 
 def film(

@@ -187,6 +187,11 @@ def test_a_second_colour_says_nothing_of_which_dots_are_signal():
     assert path.signal[is_second].mean() == pytest.approx(0.5, abs=0.03)
 
 
+def test_neither_colour_is_drawn_over_the_other():
+    is_second = DotPath(Dots(count=4000, second_colour="red"), 0, "left", 16).frame(0).is_second
+    assert is_second[2000:].mean() == pytest.approx(0.5, abs=0.03)
+
+
 @pytest.mark.parametrize(
     ("settings", "complaint"),
     [

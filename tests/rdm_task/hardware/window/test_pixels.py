@@ -24,13 +24,13 @@ def shots(tmp_path_factory):
         yield saved
 
 
-def in_degrees(rows, columns, shot, px_per_deg=PX_PER_DEG):
+def in_degrees(rows, columns, shot):
     """x and y from the centre, with y upward."""
     height, width, _ = shot.shape
-    return np.column_stack([columns + 0.5 - width / 2, height / 2 - rows - 0.5]) / px_per_deg
+    return np.column_stack([columns + 0.5 - width / 2, height / 2 - rows - 0.5]) / PX_PER_DEG
 
 
-def centres(shot, px_per_deg=PX_PER_DEG):
+def centres(shot):
     light = np.maximum.reduce([shot[..., channel] for channel in range(3)])
     labels, _ = ndimage.label(light, np.ones((3, 3)))
     rows, columns = np.nonzero(light)
@@ -38,14 +38,14 @@ def centres(shot, px_per_deg=PX_PER_DEG):
     means = (
         np.bincount(blobs, weights * at) / np.bincount(blobs, weights) for at in (rows, columns)
     )
-    return in_degrees(*means, shot, px_per_deg)
+    return in_degrees(*means, shot)
 
 
-def shifts(before, after, within_deg=0.2):
+def shifts(before, after):
     """From each dot to the nearest one in the earlier picture, where there is one close by."""
     gaps = after[:, None] - before[None]
     nearest = gaps[np.arange(len(after)), np.linalg.norm(gaps, axis=2).argmin(axis=1)]
-    return nearest[np.linalg.norm(nearest, axis=1) < within_deg]
+    return nearest[np.linalg.norm(nearest, axis=1) < 0.2]
 
 
 def velocities(film):
@@ -116,10 +116,11 @@ def test_a_dot_between_pixels_is_as_bright_as_one_on_a_pixel(shots):
 def test_a_movie_has_each_dot_where_the_window_has_it(shots, channel):
     dots, coherence, direction, _ = FILMS["two colours"]
     frame = DotPath(dots, coherence, direction, seed=1).frame(0)
-    movie = np.array(draw_dots(load_condition("experiment1"), frame, side_px=650, side_deg=13))
-    only = (np.arange(3) == channel).astype(np.uint8)
-    on_screen, in_movie = centres(shots["two colours"][0] * only), centres(movie * only, 50)
-    assert len(shifts(on_screen, in_movie, within_deg=0.03)) == len(on_screen)
+    movie = draw_dots(load_condition("experiment1"), frame, side_px=384, side_deg=384 / PX_PER_DEG)
+    (shot,) = shots["two colours"]
+    middle = shot[168:552, 448:832]
+    likeness = np.corrcoef(middle[..., channel].ravel(), np.array(movie)[..., channel].ravel())
+    assert likeness.min() > 0.97
 
 
 def test_the_window_steps_aside_and_comes_back_as_it_was(shots):
