@@ -1,6 +1,6 @@
 """A picture of each kind of trial, screen by screen, from the scenes that the window shows."""
 
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from rdm_task.design import Condition, font_path
 from rdm_task.design.scoring import Standing
@@ -11,6 +11,7 @@ from rdm_task.presentation.screens import Screens
 from rdm_task.session.course import Result
 from rdm_task.session.trial import Trial
 from rdm_task.stimulus.dots import DotPath
+from rdm_task.stimulus.film import draw_dots
 
 SCREEN_PX = (800, 600)
 SHRINK = 2
@@ -51,9 +52,8 @@ def _write(sheet: Image.Image, words: str, left: int, top: int) -> None:
 
 def _row(condition: Condition, trial: Trial) -> list[tuple[str, Image.Image]]:
     settings, before = trial.settings, Standing()
-    _, height_px = SCREEN_PX
-    px_per_deg = height_px / max(SCREEN_HEIGHT_DEG, 1.1 * max(settings.dots.span_deg))
-    screens = Screens(condition, px_per_deg / height_px)
+    height_deg = max(SCREEN_HEIGHT_DEG, 1.1 * max(settings.dots.span_deg))
+    screens = Screens(condition, 1 / height_deg)
     scored = settings.scoring.judged(before, "correct", trial.direction, correct=True)
     result = Result("correct", True, before, before if trial.practice else scored, {}, [], 0, 0)
     row = []
@@ -64,9 +64,10 @@ def _row(condition: Condition, trial: Trial) -> list[tuple[str, Image.Image]]:
             scene = screens.feedback(trial, result)
         else:
             scene = screens.phase(name, trial, before)
-        picture = _picture(condition, scene)
-        if name == "motion":
-            _add_dots(picture, trial, px_per_deg)
+        picture = (
+            _with_dots(condition, trial, height_deg) if name == "motion" else _blank(condition)
+        )
+        _paint_onto(picture, scene, condition)
         length = getattr(settings.timing, DRAWN[name]) if name in DRAWN else duration_s
         row.append((f"{name}: {_in_words(length)}", picture))
     return row
@@ -78,21 +79,23 @@ def _in_words(length: object) -> str:
     return "until a key" if length is None else str(length).partition(" (")[0]
 
 
-def _picture(condition: Condition, scene: Scene) -> Image.Image:
+def _paint_onto(picture: Image.Image, scene: Scene, condition: Condition) -> None:
     width_px, height_px = SCREEN_PX
-    picture = Image.new("RGB", SCREEN_PX, condition.colours.background)
     for element in scene:
         painted = paint(element, height_px, font_path(condition.text.font))
         left = (width_px - painted.width) / 2 + element.x * height_px
         top = (height_px - painted.height) / 2 - element.y * height_px
         picture.paste(painted, (round(left), round(top)), painted)
+
+
+def _with_dots(condition: Condition, trial: Trial, height_deg: float) -> Image.Image:
+    width_px, height_px = SCREEN_PX
+    path = DotPath(trial.settings.shown_dots, trial.coherence, trial.direction, trial.seed)
+    picture = _blank(condition)
+    dots = draw_dots(condition, path.frame(0), height_px, height_deg)
+    picture.paste(dots, ((width_px - height_px) // 2, 0))
     return picture
 
 
-def _add_dots(picture: Image.Image, trial: Trial, px_per_deg: float) -> None:
-    dots, pen = trial.settings.shown_dots, ImageDraw.Draw(picture)
-    frame = DotPath(dots, trial.coherence, trial.direction, trial.seed).frame(0)
-    radius_px = max(dots.size_deg * px_per_deg / 2, 1.5)
-    for colour, places_deg in frame.by_colour(trial.settings.colours.dots):
-        for x, y in (places_deg.T * px_per_deg).tolist():
-            pen.circle((picture.width / 2 + x, picture.height / 2 - y), radius_px, fill=colour)
+def _blank(condition: Condition) -> Image.Image:
+    return Image.new("RGB", SCREEN_PX, condition.colours.background)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rdm_task.common.errors import UserError
 from rdm_task.common.yaml_document import Address, Document, Place
-from rdm_task.design import fonts
+from rdm_task.design.files import fonts
 from rdm_task.design.files.trial_file import read_trial_file
 
 _SHOWN_TO_PARTICIPANTS = {"text", "intro", "prompt", "labels", "cue.text"}

@@ -41,7 +41,11 @@ def _change_to(section: type[Section], *names: str, but: tuple[str, ...] = ()) -
         if name in (names or section.model_fields) and name not in but
     }
     name = f"{section.__name__}Change"
-    change = create_model(name, __base__=Change, __module__=__name__, **fields)
+    # Otherwise pydantic would search the stack for this class's source, at every start.
+    options = {"use_attribute_docstrings": False}
+    change = create_model(
+        name, __base__=Change, __module__=__name__, __cls_kwargs__=options, **fields
+    )
     change.WORDING = section.WORDING
     return change
 

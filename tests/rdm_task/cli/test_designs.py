@@ -69,7 +69,7 @@ def test_copy_does_not_write_through_a_broken_link(command, tmp_path):
 
 def test_preview_animates_each_kind_of_dots_and_draws_each_kind_of_trial(command, design):
     design(
-        "schedule: {kind: random, levels: [0.5], repeats: 8}\ndots: {count: 20}\n"
+        "schedule: {kind: random, levels: [0.5], repeats: 8}\ndots: {count: 20, size_deg: 0.5}\n"
         "factors: {dots.colour: [red, lime]}"
     )
     assert command(main, "preview", "mine.yaml")[0] == 0
@@ -106,6 +106,10 @@ def test_a_replay_lasts_the_viewing_time_that_was_drawn(command, tmp_path, desig
     trial = play(log := new_log(tmp_path, condition), "vvc").trials[-1]
     command(main, "replay", log.path, "--movie", "1.mp4")
     assert len(frames_of("1.mp4")) == round(trial.stimulus_s * 60)
+
+
+def test_a_replay_needs_the_sidecar(command):
+    assert "absent.json is missing" in command(main, "replay", "absent.csv")[1]
 
 
 def test_a_replay_in_a_window(desktop, tmp_path):
