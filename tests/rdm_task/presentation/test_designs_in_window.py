@@ -116,7 +116,7 @@ def test_fixed_duration_killed_while_it_waits_for_the_answer(desktop):
     sitting = Sitting(desktop, "fixed-duration", SHORT % 4, "fixation_s: 0.02, deadline_s: 60")
     sitting.answer(2)
     desktop.start_trial()
-    sitting.kill_when(lambda: sitting.lit_span() > 60)
+    sitting.kill_when(lambda: sitting.lit_span() > 40)
     rows = sitting.finish()
     assert sorted(row["stimulus_s"] for row in rows) == ["0.1", "0.2", "0.4", "0.8"]
     for row in rows:
