@@ -25,6 +25,7 @@ model:
   bound: emphasis
   # Without these, the spread of fast RTs hides part of the effect.
   drift_variability: true
+  start_variability: true
   non_decision_variability: true
 
 text:
