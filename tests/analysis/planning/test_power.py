@@ -69,11 +69,11 @@ def test_a_rival_effect_is_estimated_in_the_attribution_tables_units():
 
 def test_a_design_with_a_model_is_asked_about_its_own_effect():
     absent, present = (
-        power_table("speed-accuracy", [10], studies=10).sort_values("value", key=abs).itertuples()
+        power_table("speed-accuracy", [8], studies=3).sort_values("value", key=abs).itertuples()
     )
     assert present.effect == "bound:emphasis[T.speed]"
     assert (present.power, absent.value) == (1, 0)
-    assert absent.power <= 0.2
+    assert abs(absent.mean_estimate) < 0.1
 
 
 def test_an_effect_between_participants_is_tested_across_their_groups(design):

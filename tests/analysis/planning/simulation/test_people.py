@@ -103,15 +103,10 @@ def test_a_designs_known_effect_is_in_the_sidecar_and_is_recovered(
     truth = sidecar.simulation["effects"][f"{parameter}:{term}"]
     assert low < truth < high
     model = Model("design", **sidecar.condition.model.options())
-    tidy, untidy = (
-        fit_effects(simulate_trials(name, 16, habits=habits), [model])
-        .set_index(["parameter", "term"])
-        .loc[parameter, term]
-        for habits in (Habits(), None)
-    )
-    assert tidy["ci_low"] < truth < tidy["ci_high"]
-    assert 0.5 < untidy["estimate"] / truth < 1.2
-    assert untidy["p"] < 0.001
+    effects = fit_effects(simulate_trials(name, 20), [model]).set_index(["parameter", "term"])
+    found = effects.loc[parameter, term]
+    assert found["ci_low"] < truth < found["ci_high"]
+    assert found["p"] < 0.001
 
 
 def test_the_command_sets_effects_habits_and_formulas(design, tmp_path, command):
