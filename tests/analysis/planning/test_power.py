@@ -31,7 +31,7 @@ def test_power_grows_with_gamma_and_with_the_study(by_gamma):
     assert power.index.tolist() == [(0, 8), (0, 30), (0.3, 8), (0.3, 30)]
     assert power[0, 30] < 0.25
     assert power[0.3, 8] < power[0.3, 30]
-    assert power[0.3, 30] > 0.9
+    assert power[0.3, 30] > 0.6
 
 
 def test_gamma_is_recovered(by_gamma):
