@@ -29,7 +29,7 @@ def in_shown_units(parameter: str, change: np.ndarray) -> np.ndarray:
 def effects(table: pd.DataFrame) -> Figure:
     """A panel for each parameter, and a line for each of its effects."""
     panels = list(table.groupby("parameter", sort=False))
-    heights_in = [0.65 + 0.26 * len(rows) for _, rows in panels]
+    heights_in = [0.65 + 0.32 * len(rows) for _, rows in panels]
     figure = new_figure(height_in=sum(heights_in) + 0.2)
     ratios = [len(rows) + 0.5 for _, rows in panels]
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=ratios)
@@ -42,7 +42,7 @@ def effects(table: pd.DataFrame) -> Figure:
         axes.axvline(0, color=GREY, linewidth=0.7)
         axes.hlines(places, low, high, BLUE, linewidth=1.4)
         axes.plot(estimate, places, "o", color=BLUE)
-        axes.set_yticks(places, [_shortened(name, 60) for name in rows["term"]])
+        axes.set_yticks(places, rows["term"])
         axes.set(xlabel=_UNITS[str(parameter)], ylim=(len(rows) - 0.4, -0.6))
     return figure
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 from analysis.ddm.results.cells import ALL_TRIALS
 from rdm_task.common.plots import BLUE, RED, new_figure
 
-MOST_CELLS_SIDE_BY_SIDE = 6
+MOST_CELLS_SIDE_BY_SIDE = 18
 _TITLES = {
     "accuracy": "Accuracy",
     "share_right": "Share of right",
@@ -27,8 +27,11 @@ def fit_check(rows: pd.DataFrame) -> Figure:
     rows = rows.assign(place=pd.Categorical(rows["cell"], cells).codes)
     kinds = rows["statistic"].str.replace(r"_q\d+_s$", "", regex=True)
     panels = [(title, rows[kinds == kind]) for kind, title in _TITLES.items() if kind in set(kinds)]
-    stacked = len(cells) > MOST_CELLS_SIDE_BY_SIDE
-    figure = new_figure(height_in=1.4 * len(panels) + 1.2 if stacked else 2.7)
+    panels = [(title, own) for title, own in panels if own["observed"].any() or own["misfit"].any()]
+    stacked = len(cells) * len(panels) > MOST_CELLS_SIDE_BY_SIDE or (
+        len(cells) > 1 and "×" in factors
+    )
+    figure = new_figure(height_in=1.4 * len(panels) + 0.9 if stacked else 2.7)
     shape = (len(panels), 1) if stacked else (1, len(panels))
     grid = figure.subplots(*shape, squeeze=False).ravel()
     for axes, (title, own) in zip(grid, panels, strict=True):
@@ -42,7 +45,7 @@ def fit_check(rows: pd.DataFrame) -> Figure:
         crowded = max(len(line) for name in names for line in name.split("\n")) > room
         shown = [name.replace("\n", ", ") for name in names] if crowded else names
         axes.set_xticks(range(len(cells)), shown, rotation=90 if crowded else 0, fontsize=8)
-        axes.set_xlabel(factors)
+    figure.supxlabel(factors, fontsize=9)
     return figure
 
 

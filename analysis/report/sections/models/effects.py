@@ -9,6 +9,7 @@ from analysis.ddm.results.cells import cells_of, cells_table
 from analysis.ddm.results.claims import Claim, claims_of
 from analysis.report.chapter import Chapter
 from analysis.report.figures import effects as figures
+from analysis.report.figures.styles import label
 from analysis.report.section import Result, Section
 from analysis.report.sections.models.fit_check import checks, leading_fit
 from analysis.report.sections.models.fits import any_fits
@@ -39,7 +40,7 @@ def compute(chapter: Chapter) -> Result | None:
         "first": [claim for claim in own if claim in clearest],
         "others": {name: each for name, each in claims.items() if each},
         "misfits": chapter.once(checks).misfits,
-        "cells": cells_table([leading]),
+        "cells": cells_table([leading]).assign(label=lambda table: table["parameter"].map(label)),
         "variables": _variables(fits),
         "drawn": list(drawn),
         "most_drawn": MOST_DRAWN,
@@ -50,10 +51,22 @@ def compute(chapter: Chapter) -> Result | None:
 
 def _rows(claims: list[Claim]) -> pd.DataFrame:
     return pd.DataFrame(
-        {"parameter": claim.parameter, "term": claim.effect.term}
+        {"parameter": claim.parameter, "term": _in_words(claim)}
         | claim.effect.estimate.columns("estimate")
         for claim in claims
     )
+
+
+def _in_words(claim: Claim) -> str:
+    """As in `emphasis: speed vs accuracy`, with a line for each part of an interaction."""
+    parts = [
+        each.variable
+        if each.level is None
+        else f"{each.variable}: {each.level} vs {each.reference}"
+        for each in (*claim.interacting, claim.compared)
+    ]
+    within = [f"at {piece.name}" for piece in claim.effect.pieces or () if piece.is_indicator]
+    return "\n".join([" ×\n".join(parts), *within])
 
 
 def _variables(fits: list[Fit]) -> list[dict[str, object]]:

@@ -1,0 +1,110 @@
+import math
+
+import pandas as pd
+import pytest
+from markupsafe import Markup
+
+import analysis
+from analysis.cli import main
+from tests.support.factorial import SPEED, factorial_study
+
+
+@pytest.fixture
+def report(command, tmp_path):
+    """Run the sections on models. Gives the exit status, what was printed, and the page's text."""
+
+    def run(data, *options):
+        if isinstance(data, pd.DataFrame):
+            data.to_csv(tmp_path / "trials.csv", index=False)
+            data = tmp_path / "trials.csv"
+        out = tmp_path / "out"
+        status, said = command(main, "report", data, "--only", "fits", "--out", out, *options)
+        page = out / "report.html"
+        return status, said, Markup(page.read_text("utf-8")).striptags() if page.exists() else ""
+
+    return run
+
+
+def table(tmp_path, name):
+    return pd.read_csv(tmp_path / "out" / "tables" / f"{name}.csv")
+
+
+def test_an_effect_is_worded_with_what_was_held_fixed(report, tmp_path):
+    _, said, page = report(factorial_study({SPEED: -0.4}, 16), "--bound", "emphasis * group + cue")
+    effect = table(tmp_path, "effects").set_index("term").loc["emphasis[T.speed]"]
+    per_cent, closest, furthest = (
+        round(100 * (1 - math.exp(effect[name]))) for name in ("estimate", "ci_high", "ci_low")
+    )
+    assert f"The bound was {per_cent}% lower with emphasis = speed than with accuracy" in said
+    assert f"(95% interval {closest}% to {furthest}%; t(7) = " in said
+    assert "That is at group = adult. It holds cue fixed." in page
+    assert "holds the drift and the non-decision time the same across emphasis" in page
+    assert "group was taken as a factor (adult and old), between participants" in page
+    assert "misfits" not in page
+
+
+def test_a_misfit_stands_beside_the_effect_and_history_is_an_association(report):
+    trials = factorial_study({SPEED: -0.4}, 20, 300, drift_sd=2.0)
+    _, said, page = report(trials, "--bound", "emphasis + previous(rt_s)")
+    assert "The model behind these effects misfits" in said
+    assert "Try --drift-variability" in said
+    assert "This is an association" in page
+
+
+def test_the_models_of_a_file_are_compared(report, tmp_path):
+    (tmp_path / "m.yaml").write_text(
+        "drift: {drift: '0 + coherence:emphasis'}\nbound: {bound: emphasis}"
+    )
+    _, _, page = report(factorial_study({SPEED: -0.4}), "--models", tmp_path / "m.yaml")
+    assert table(tmp_path, "comparison").set_index("model")["bic"].idxmin() == "bound"
+    assert "The model “bound” has the lowest BIC" in page
+
+
+def test_a_wrong_formula_stops_the_report(report):
+    status, said, page = report(factorial_study(participants=2), "--start", "queue")
+    assert status != 0
+    assert "In the start formula 'queue': the data has no column 'queue'" in said
+    assert page == ""
+
+
+@pytest.mark.parametrize(
+    ("design", "parameter", "term", "true"),
+    [
+        ("speed-accuracy", "bound", "emphasis[T.speed]", -0.4),
+        ("prior-cue", "start", "cue[T.right]", 0.15),
+    ],
+)
+def test_a_designs_own_model_recovers_its_effect(report, tmp_path, design, parameter, term, true):
+    effects = {f"{parameter}:{term}": true}
+    analysis.simulate_sessions(
+        design, 8, tmp_path / "data", habits=analysis.Habits(), effects=effects
+    )
+    report(tmp_path / "data")
+    found = table(tmp_path, "effects").set_index(["model", "parameter", "term"])
+    effect = found.loc["design", parameter, term]
+    standard_error = (effect.estimate - effect.bias) / effect.t
+    assert effect.estimate == pytest.approx(true, abs=3.5 * standard_error)
+    assert effect.p < 0.001
+
+
+def test_nothing_is_fitted_where_the_answer_had_to_wait(report, tmp_path):
+    analysis.simulate_sessions("fixed-duration", 2, tmp_path / "data")
+    _, _, page = report(tmp_path / "data")
+    assert "The answer had to wait until the dots had ended" in page
+    assert not (tmp_path / "out" / "tables" / "fits.csv").exists()
+
+
+def test_without_order_nothing_rests_on_it(report, tmp_path):
+    _, _, page = report(factorial_study(participants=2), "--unordered")
+    assert set(table(tmp_path, "fits")["model"]) == {"simple"}
+    assert "trial by trial" not in page
+
+
+def test_the_figure_of_bounds_says_what_it_leaves_out(report):
+    _, _, page = report(factorial_study(participants=4, trials=2100), "--model", "trend")
+    assert "for the first 3 of 4 participants, up to trial 2,000 of at most 2,100" in page
+
+
+def test_a_bound_that_is_not_identified_is_said_in_the_terminal(report, cases):
+    _, said, _ = report(cases / "one-key.csv", "--bias")
+    assert "Not identified by the data, and so not to be trusted: bound for participant a" in said
