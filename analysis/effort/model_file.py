@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
 from analysis.ddm.formulas.formula import read_formula
-from analysis.effort.models import MODELS, Model
+from analysis.effort.models import Model, as_model
 from rdm_task.common.errors import UserError
 from rdm_task.common.validation import validate
 from rdm_task.common.yaml_document import Document, read_document
@@ -21,7 +21,7 @@ _EXAMPLE = "as in 'caution: {bound: emphasis}'"
 class _Entry(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    rule: Literal["simple", "hierarchical", "trend", "running", "filter"] = "simple"
+    rule: str = "simple"
     drift: str | None = None
     bound: str | None = None
     non_decision: str | None = None
@@ -83,7 +83,7 @@ def _model(document: Document, name: str, options: Mapping[str, Any]) -> Model:
     if part.problems:
         raise part.refusal()
     try:
-        return replace(MODELS[own.pop("rule")], name=name, **{**options, **own})
+        return replace(as_model(own.pop("rule")), name=name, **{**options, **own})
     except UserError as error:
         part.complain((), f"{name}: {error}")
         raise part.refusal() from None

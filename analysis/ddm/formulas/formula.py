@@ -12,8 +12,9 @@ MOST_VARIABLES = 12
 MOST_TERMS = 64
 
 OUTCOMES = frozenset(
-    {"rt_s", "correct", "response", "key", "boosted", "missed", "too_slow", "too_fast", "outcome"}
-    | {"confidence", "confidence_rt_s", "points", "score"}
+    {"rt_s", "correct", "response", "key", "boosted", "outcome"}
+    | {"confidence", "confidence_rt_s", "points", "score", "timed_out", "response_label"}
+    | {"original_correct", "original_response", "original_rt_s"}
 )
 """What a trial's own decision decides, and so cannot explain it."""
 

@@ -37,6 +37,7 @@ def test_a_file_declares_what_python_does(load):
         ("models:\n  a: {bound: x}", "Remove the line 'models:'"),
         ("a: {}\na: {bound: x}", "line 2: .*already set"),
         ("a:\n  lapse_rate: 2", "line 1: a: The lapse rate"),
+        ("a: {rule: trnd}", "line 1: a: There is no model 'trnd'. Use one of simple"),
         ("'=1+1': {}", "cannot be a name"),
     ],
 )
