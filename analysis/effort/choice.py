@@ -47,11 +47,10 @@ class ModelChoice:
         return models
 
     def _defaults(self, line: Timeline, design: Condition | None) -> list[Model]:
-        if (own := design_model(design)) is not None:
+        changes = {"drift": None} if self.options.get("drift_per_level") else {}
+        if (own := design_model(design, **changes, **self.options)) is not None:
             shared = {name: self.options[name] for name in self.options if name not in FORMULAS}
-            if self.options.get("drift_per_level"):
-                own = replace(own, drift=None)
-            return [replace(own, **self.options), replace(MODELS["simple"], **shared)]
+            return [own, replace(MODELS["simple"], **shared)]
         if _OTHER_QUESTIONS & set(self.options) or not line.ordered:
             return [self.first]
         return [replace(MODELS[name], **self.options) for name in USUAL_MODELS]

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from analysis.ddm.diffusion import Diffusion
+from analysis.ddm.formulas.errors import FormulaError
 from analysis.ddm.parameters import BOUND, Coefficient, Prior
 from analysis.effort import rules
 from analysis.trials.history import History
@@ -113,8 +115,15 @@ def as_models(models: Sequence[str | Model]) -> list[Model]:
     return distinct
 
 
-def design_model(design: Condition | None) -> Model | None:
-    """The model that a condition file names as suiting it."""
+def design_model(design: Condition | None, **changes: Any) -> Model | None:
+    """The model that a condition file names as suiting it, with any of its fields changed."""
     if design is None or design.model is None:
         return None
-    return Model(DESIGN_MODEL, **design.model.options())
+    options: dict[str, Any] = design.model.options() | changes
+    try:
+        return Model(DESIGN_MODEL, **options)
+    except FormulaError as error:
+        raise FormulaError(
+            f"The model of the condition {design.name} cannot be used. {error} For sessions that "
+            "are already recorded, give the right formula as an option, or use --model simple."
+        ) from None

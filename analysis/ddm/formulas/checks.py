@@ -91,7 +91,7 @@ def _check_within(
 ) -> None:
     person = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
     matrix = design.matrix((each.within for each in covariates), readings, len(person), person)
-    for_everyone = confounded(matrix, edges).all(axis=0)
+    for_everyone = np.logical_and.reduce(confounded(matrix, edges))
     if not for_everyone.any():
         return
     involved = [each for each, lost in zip(covariates, for_everyone, strict=True) if lost]

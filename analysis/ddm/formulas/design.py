@@ -28,7 +28,11 @@ from rdm_task.common.errors import UserError
 Readings = Mapping[Predictor, np.ndarray]
 """What each predictor read from the same rows."""
 
-_STAND_IN_OUTCOMES = {"response": ["left", "right"], "correct": [1.0, 0.0], "rt_s": [0.5, 1.5]}
+_STAND_IN_OUTCOMES: dict[str, list] = {
+    "response": ["left", "right"],
+    "correct": [1.0, 0.0],
+    "rt_s": [0.5, 1.5],
+}
 
 
 @dataclass(frozen=True, eq=False)

@@ -79,7 +79,7 @@ def _terms(text: str) -> tuple[Term, ...]:
 
     _check_before_parsing(text)
     try:
-        parsed = list(Parsed(text))  # type: ignore[abstract, call-overload]
+        parsed = list(Parsed(text))
     except (FormulaicError, SyntaxError, ValueError, TypeError, IndexError, StopIteration) as error:
         reason = str(error).partition("\n")[0].rstrip(".")
         raise FormulaError(

@@ -81,7 +81,8 @@ def _factor_options(contrast: list[ast.expr], keywords: list[ast.keyword]) -> di
 def _contrast(node: ast.expr) -> dict[str, Any]:
     arguments: list[ast.expr] = []
     if isinstance(node, ast.Call):
-        node, arguments = node.func, [*node.args, *(keyword.value for keyword in node.keywords)]
+        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        node = node.func
     written = ast.unparse(node)
     kind = _OTHER_NAMES.get(written, written.removeprefix("contr."))
     if kind not in CONTRASTS or len(arguments) > (kind == "treatment"):

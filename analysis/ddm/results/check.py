@@ -100,7 +100,7 @@ def _replicas(
         lapse_rates = rng.uniform(0, 2 * fit.problem.model.lapse_rate, size).repeat(len(trials))
         rt_s, upper = replicate(fit.problem, values, repeated, rng, lapse_rates)
         is_hit = hits(fit.problem, upper, repeated)
-        statistics, _ = _statistics(*(x.reshape(-1, len(trials)) for x in (rt_s, is_hit)), cells)
+        statistics, _ = _statistics(rt_s.reshape(size, -1), is_hit.reshape(size, -1), cells)
         found.append(statistics)
     return np.concatenate(found, axis=1)
 

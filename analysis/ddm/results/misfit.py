@@ -77,7 +77,7 @@ def _errors_later(rows: pd.DataFrame) -> float:
 def _ignored_factors(fit: Fit, rows: pd.DataFrame) -> list[str]:
     design, ignored = fit.problem.design, []
     used = {variable.label for variable in design.predictors}
-    used |= {fit.problem.line.difficulty.column, "direction", "distance", *COLUMNS}
+    used |= {fit.problem.line.difficulty.column or "", "direction", "distance", *COLUMNS}
     for column in rows:
         if (factor := column.removesuffix("_level")) not in used and column not in used:
             by_level = rows.groupby(["statistic", column])["distance"].mean().groupby("statistic")

@@ -71,7 +71,9 @@ def recover(
     line = timeline_for(trials, choice)
     fits = _fits_to_compare(line, choice.for_data(line, design))
     rng = np.random.default_rng(seed)
-    estimates, effects, choices = [], [], []
+    estimates: list[pd.DataFrame] = []
+    effects: list[dict[str, object]] = []
+    choices: list[dict[str, object]] = []
     work = [(source, number) for source in fits for number in range(1, studies + 1)]
     for source, number in track(work, "Simulating and fitting"):
         study = simulate_study(source, fits, rng)

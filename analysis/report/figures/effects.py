@@ -1,7 +1,5 @@
 """Figures of effects and of cells."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -47,7 +45,7 @@ def effects(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def cells(by_parameter: dict[str, Sequence[Cell]]) -> Figure:
+def cells(by_parameter: dict[str, list[Cell]]) -> Figure:
     """A panel for each parameter: every participant's values, and each cell's mean and interval."""
     counts = [len(own) for own in by_parameter.values()]
     stacked = sum(counts) > 9

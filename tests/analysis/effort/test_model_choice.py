@@ -76,6 +76,14 @@ def test_an_option_adds_to_the_designs_own_model(line, design):
     ]
 
 
+def test_a_slip_in_a_designs_model_can_be_put_right_by_an_option(line, design):
+    mistaken = design("model: {bound: 'coherence +'}")
+    with pytest.raises(UserError, match="give the right formula as an option"):
+        ModelChoice().for_data(line, mistaken)
+    own, _ = ModelChoice(options={"bound": "coherence"}).for_data(line, mistaken)
+    assert own.bound == "coherence"
+
+
 def test_two_models_may_not_share_a_name():
     with pytest.raises(UserError, match="Two models are called 'simple'"):
         ModelChoice.of(["simple", Model("simple", bias=True)])
