@@ -64,7 +64,7 @@ def course(studies: Mapping[str, Evidence]) -> Figure:
         axes.set(title=_CAUSE_LABELS[cause], xlabel="Share of the session done (%)", xlim=(0, 100))
     figure.axes[0].set(ylabel="Change in the bound (%)")
     if len(studies) > 1:
-        figure.legend(figure.axes[0].lines[1:], studies, loc="outside right upper")
+        figure.legend(figure.axes[0].lines[1:], studies, loc="outside lower center", ncols=2)
     return figure
 
 
