@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.behaviour.inference import mean_of
 from analysis.effort.adaptation.course import by_block_table, course_table, differences_table
+from analysis.effort.adaptation.estimation.instrument import first_stage
 from analysis.effort.adaptation.evidence import (
     ALPHA,
     FORMS,
@@ -16,7 +17,6 @@ from analysis.effort.adaptation.evidence import (
     Evidence,
     Verdict,
 )
-from analysis.effort.adaptation.instrument import first_stage
 from analysis.effort.adaptation.wording import headline, percent
 from analysis.effort.fitting import fit_model
 from analysis.effort.models import GAMMA, MODELS, Model
@@ -81,7 +81,7 @@ def adaptation_test(
     evidence = Evidence.of(trials, smallest_gamma, options, factors)
     return Adaptation(
         verdict=evidence.verdict,
-        headline=headline(evidence),
+        headline=" ".join(headline(evidence)),
         overall=pd.DataFrame(_form_row(evidence, form, options) for form in FORMS),
         by_block=by_block_table(evidence),
         rivals=_rivals_table(evidence),

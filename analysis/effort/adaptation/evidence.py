@@ -10,14 +10,12 @@ import pandas as pd
 
 from analysis.behaviour.inference import Estimate, ratio_of
 from analysis.common.errors import Unsupported
-from analysis.effort.adaptation.mixture import Mixture
-from analysis.effort.adaptation.sample import MIN_PARTICIPANTS, Sample
-from analysis.effort.adaptation.slopes import Slopes
+from analysis.effort.adaptation.estimation.mixture import Mixture
+from analysis.effort.adaptation.estimation.slopes import Slopes
+from analysis.effort.adaptation.sample import Sample
 from analysis.effort.models import MODELS, Model
 from analysis.trials.timeline import Timeline
 from rdm_task.common.errors import UserError
-
-__all__ = ["CAUSES", "FORMS", "MIN_PARTICIPANTS", "PARAMETERS", "Evidence"]
 
 CAUSES = ("previous", "expected")
 PARAMETERS = ("bound", "drift", "non_decision_s", "start", "drift_bias", "guesses")

@@ -1,12 +1,17 @@
 """The evidence in words. Every effect is told in one direction: what a harder trial does."""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Sequence
 
-from analysis.behaviour.inference import Estimate, p_value
-from analysis.effort.adaptation.evidence import ALPHA, PARAMETERS, Evidence
+import numpy as np
+
+from analysis.behaviour.inference import p_value
+from analysis.effort.adaptation.evidence import PARAMETERS, Evidence
 
 WHEN = {"previous": "after harder trials", "expected": "when a harder trial was due"}
+_CONTRAST = {
+    "previous": "after the hardest trials than after the easiest",
+    "expected": "when the hardest trials were due than when the easiest were",
+}
 _ADAPTS_BY = {"previous": "reacts to the last trial", "expected": "anticipates the next trial"}
 _LEVEL = {"previous": "the last trial's difficulty", "expected": "the expected difficulty"}
 _RIVALS = {
@@ -23,58 +28,63 @@ def percent(log_ratio: float) -> float:
     return 100 * np.expm1(np.minimum(log_ratio, 20))
 
 
-def headline(evidence: Evidence) -> str:
-    sentences = [_OPENINGS[evidence.verdict](evidence), *_other_changes(evidence)]
+def headline(evidence: Evidence) -> list[str]:
+    """Sentences. The first has the verdict and the effect that it rests on."""
+    sentences = [*_OPENINGS[evidence.verdict](evidence), *_other_changes(evidence)]
     if evidence.confounds_prediction:
         sentences.append(
             "In this order the expected difficulty is always the actual one, so the design cannot "
             "tell reacting from predicting, and cannot rule prediction out; effort-probe can."
         )
-    text = " ".join(sentences)
+    first, *rest = sentences
     if evidence.sample.line.order_assumed:
         # Shuffled rows would look just like a threshold that stays fixed.
         assumption = "If the rows are in the order of the trials, which nothing here confirms"
-        return f"{assumption}: {text[0].lower()}{text[1:]}"
-    return text
+        first = f"{assumption}, {first[0].lower()}{first[1:]}"
+    return [first, *rest]
 
 
-def _adapts(evidence: Evidence) -> str:
+def _adapts(evidence: Evidence) -> list[str]:
     found = [cause for cause in evidence.causes if evidence.found(cause, "bound")]
-    changes = "; and ".join(_change(evidence, cause) for cause in found)
     lean = "the lean to the last response" if evidence.sample.has_sides else "the range of starts"
-    text = (
-        f"The threshold adapts: {changes}, allowing for changes in the drift, the non-decision "
-        f"time and {lean}."
-    )
-    if "expected" not in evidence.causes:
-        return text
-    text += f" So it {' and '.join(_ADAPTS_BY[cause] for cause in found)}"
-    for cause in (cause for cause in evidence.causes if cause not in found):
-        text += f", with no evidence that it {_ADAPTS_BY[cause]}: {_unsure(evidence, cause)}"
-    return f"{text}."
+    sentences = [
+        f"The threshold adapts: {_effects(evidence, found)}.",
+        f"That allows for changes in the drift, the non-decision time and {lean}.",
+    ]
+    if "expected" in evidence.causes:
+        sentences.append(f"So it {' and '.join(_ADAPTS_BY[cause] for cause in found)}.")
+    return sentences + [
+        f"There is no evidence that it {_ADAPTS_BY[cause]}: {_effects(evidence, [cause])}."
+        for cause in evidence.causes
+        if cause not in found
+    ]
 
 
-def _none(evidence: Evidence) -> str:
+def _none(evidence: Evidence) -> list[str]:
     follows = " or ".join(_LEVEL[cause] for cause in evidence.causes)
-    return (
+    return [
         f"The threshold does not follow {follows} by any amount that matters, whatever else moved: "
-        f"the data rules out {_smallest(evidence)}. {_capital(_all_unsure(evidence))}."
-    )
+        f"the data rules out {_smallest(evidence)}.",
+        f"As estimated, {_effects(evidence, evidence.causes)}.",
+    ]
 
 
-def _no_evidence(evidence: Evidence) -> str:
-    return (
-        f"There is no evidence that the threshold adapts: {_all_unsure(evidence)}. This is not "
-        f"evidence that it stays fixed: {_left_open(evidence)}."
-    )
+def _no_evidence(evidence: Evidence) -> list[str]:
+    return _undecided(evidence, "There is no evidence that the threshold adapts")
 
 
-def _ambiguous(evidence: Evidence) -> str:
-    return (
-        "The order of difficulty changes behaviour, but the data cannot place the change in the "
-        f"threshold: {_all_unsure(evidence)}. Nor is the threshold shown to stay fixed: "
-        f"{_left_open(evidence)}."
-    )
+def _ambiguous(evidence: Evidence) -> list[str]:
+    opening = "The order of difficulty changes behaviour, but the data cannot place the change in"
+    return _undecided(evidence, f"{opening} the threshold")
+
+
+def _undecided(evidence: Evidence, opening: str) -> list[str]:
+    previous, *expected = evidence.causes
+    return [
+        f"{opening}: {_effects(evidence, [previous])}.",
+        *(f"As for prediction, {_effects(evidence, [cause])}." for cause in expected),
+        f"This is not evidence that it stays fixed: {_left_open(evidence)}.",
+    ]
 
 
 _OPENINGS = {
@@ -100,30 +110,22 @@ def _rival_change(parameter: str, value: float) -> str:
     return sentence.format(way=rise if value > 0 else fall, size=abs(value), ms=1000 * abs(value))
 
 
-def _change(evidence: Evidence, cause: str) -> str:
-    """For an effect whose interval leaves out 0, so that both of its ends share its sign."""
-    effect = evidence.effect(cause, "bound")
-    least, most = sorted(abs(percent(end)) for end in (effect.low, effect.high))
-    return (
-        f"the bound was {'higher' if effect.value > 0 else 'lower'} {WHEN[cause]}, by "
-        f"{abs(percent(effect.value)):.1f}% from the easiest level to the hardest (95% interval "
-        f"{least:.1f}% to {most:.1f}%, {_corrected(evidence, cause)})"
-    )
+def _effects(evidence: Evidence, causes: Sequence[str]) -> str:
+    clauses = []
+    for cause in causes:
+        effect, p = evidence.effect(cause, "bound"), p_value(evidence.p_corrected(cause, "bound"))
+        if effect.low < 0 < effect.high:
+            ends = f"{_size(effect.low)} to {_size(effect.high)}"
+        else:
+            least, most = sorted(abs(percent(end)) for end in (effect.low, effect.high))
+            ends = f"{least:.1f}% to {most:.1f}%"
+        p = p if len(evidence.causes) == 1 else f"corrected {p}"
+        clauses.append(f"{_size(effect.value)} {_CONTRAST[cause]} (95% interval {ends}, {p})")
+    return f"the bound was {', and '.join(clauses)}"
 
 
-def _unsure(evidence: Evidence, cause: str) -> str:
-    size = signed_percent(evidence.effect(cause, "bound"), _corrected(evidence, cause))
-    return f"{WHEN[cause]}, the bound changed by {size}"
-
-
-def _corrected(evidence: Evidence, cause: str) -> str:
-    p = p_value(evidence.p_corrected(cause, "bound"))
-    return p if len(evidence.causes) == 1 else f"corrected {p}"
-
-
-def _all_unsure(evidence: Evidence) -> str:
-    changes = "; and ".join(_unsure(evidence, cause) for cause in evidence.causes)
-    return f"{changes}, from the easiest level to the hardest"
+def _size(log_ratio: float) -> str:
+    return f"{abs(percent(log_ratio)):.1f}% {'higher' if log_ratio > 0 else 'lower'}"
 
 
 def _smallest(evidence: Evidence) -> str:
@@ -141,60 +143,3 @@ def _left_open(evidence: Evidence) -> str:
     if evidence.leaves_prediction_open:
         return "the bound may differ with the current level, as in people who know the cycle"
     return f"the data cannot rule out a γ of ±{evidence.smallest_gamma:g} in both forms of the rule"
-
-
-def signed_percent(estimate: Estimate, *notes: str) -> str:
-    numbers = (estimate.value, estimate.low, estimate.high)
-    value, low, high = (f"{percent(x):+.1f}%".replace("-", "−") for x in numbers)
-    return f"{value} ({', '.join([f'95% interval {low} to {high}', *notes])})"
-
-
-def course_sentence(course: pd.DataFrame, cause: str) -> str:
-    """From a table of one study's course."""
-    rows = course[course["cause"] == cause].set_index("measure")
-    start, end = _estimate(rows.loc["start"]), _estimate(rows.loc["end"])
-    p = min(rows.loc["change", "p"] * course["cause"].nunique(), 1)
-    if np.isnan(p):
-        return f"The data cannot give the course of the bound's change {WHEN[cause]}."
-    if p >= ALPHA:
-        finding = "There is no evidence that it changed over the session"
-    elif start.high < 0 < end.low or end.high < 0 < start.low:
-        finding = "It reversed over the session"
-    elif abs(end.value) > abs(start.value):
-        finding = "It grew over the session"
-    else:
-        finding = "It faded over the session"
-    return (
-        f"The bound's change {WHEN[cause]} was {signed_percent(start)} at the start and "
-        f"{signed_percent(end)} at the end. {finding} ({p_value(p)})."
-    )
-
-
-def differences_sentence(differences: pd.DataFrame) -> str:
-    """Every difference that was found or, if there is none, how little the data rules out."""
-    found = differences[differences["p_corrected"] < ALPHA]
-    if len(found):
-        told = "; and ".join(_difference(row) for _, row in found.iterrows())
-        return f"The bound's response to difficulty differs: {told}."
-    closest = differences.sort_values("p").iloc[0]
-    return (
-        "There is no evidence that the bound's response to difficulty differs, on average or in "
-        f"its course; that does not show it to be the same. At the closest, {_difference(closest)}."
-    )
-
-
-def _difference(row: pd.Series) -> str:
-    measure = "mean over the session" if row["measure"] == "mean" else "rise from start to end"
-    return (
-        f"for its change {WHEN[row['cause']]}, the {measure} in {row['second']} differed from that "
-        f"in {row['first']} by {signed_percent(_estimate(row))} of the bound, "
-        f"{p_value(row['p_corrected'])}"
-    )
-
-
-def _estimate(row: pd.Series) -> Estimate:
-    return Estimate(row["estimate"], row["ci_low"], row["ci_high"])
-
-
-def _capital(text: str) -> str:
-    return text[0].upper() + text[1:]

@@ -26,7 +26,7 @@ def report_on(tmp_path):
 
 def test_the_answer_is_the_headline_with_its_table_and_figure(report_on):
     report = report_on(people(ADAPTING, probe, "a", condition="one"))
-    assert report.conclusions["one"][0].startswith("The threshold adapts: the bound was higher")
+    assert report.conclusions["one"][0].startswith("The threshold adapts: the bound was")
     assert set(report.tables["attribution"]["cause"]) == {"previous", "expected"}
     assert (report.path.parent / "figures" / "attribution.svg").exists()
     assert "adaptation_differences" not in report.tables

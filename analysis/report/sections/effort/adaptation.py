@@ -3,7 +3,8 @@
 from functools import partial
 
 from analysis.effort.adaptation.conclusion import Adaptation, adaptation_test
-from analysis.effort.adaptation.wording import course_sentence
+from analysis.effort.adaptation.course_wording import course_sentence
+from analysis.effort.adaptation.wording import headline
 from analysis.report.chapter import Chapter
 from analysis.report.figures import adaptation as figures
 from analysis.report.section import Result, Section
@@ -29,6 +30,7 @@ def compute(chapter: Chapter) -> Result:
     return Result(
         facts={
             "test": test,
+            "sentences": headline(evidence),
             "courses": [course_sentence(test.course, cause) for cause in evidence.causes],
             "post_error": test.rivals.set_index("account").loc["post_error"],
         },

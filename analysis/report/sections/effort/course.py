@@ -7,8 +7,8 @@ import numpy as np
 
 from analysis.common.errors import Unsupported
 from analysis.effort.adaptation.course import differences_table
+from analysis.effort.adaptation.course_wording import differences_sentence
 from analysis.effort.adaptation.evidence import Evidence
-from analysis.effort.adaptation.wording import differences_sentence
 from analysis.report.chapter import Chapter
 from analysis.report.figures import adaptation as figures
 from analysis.report.section import Result, Section

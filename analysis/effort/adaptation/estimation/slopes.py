@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.behaviour.inference import Estimate, mean_of
-from analysis.effort.adaptation.instrument import Columns, first_stage, slopes_by_person
-from analysis.effort.adaptation.joint_fit import JointModel
-from analysis.effort.adaptation.mixture import Mixture
+from analysis.effort.adaptation.estimation.instrument import Columns, first_stage, slopes_by_person
+from analysis.effort.adaptation.estimation.joint_fit import JointModel
+from analysis.effort.adaptation.estimation.mixture import Mixture
+from analysis.effort.adaptation.estimation.terms import own_terms, shared_terms
 from analysis.effort.adaptation.sample import Sample
-from analysis.effort.adaptation.terms import own_terms, shared_terms
 
 
 class Solution(NamedTuple):

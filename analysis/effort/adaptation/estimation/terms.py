@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.effort.adaptation.instrument import Columns, modulated, outcomes
-from analysis.effort.adaptation.mixture import CONTAMINANTS, Mixture
+from analysis.effort.adaptation.estimation.instrument import Columns, modulated, outcomes
+from analysis.effort.adaptation.estimation.mixture import CONTAMINANTS, Mixture
 from analysis.effort.adaptation.sample import Sample
 from analysis.trials.timeline import group_means
 

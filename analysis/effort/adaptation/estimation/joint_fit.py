@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.effort.adaptation.mixture import QUANTITIES, Mixture
+from analysis.effort.adaptation.estimation.mixture import QUANTITIES, Mixture
+from analysis.effort.adaptation.estimation.terms import PRIOR_SDS, Term
 from analysis.effort.adaptation.sample import Sample
-from analysis.effort.adaptation.terms import PRIOR_SDS, Term
 
 _MOST_STEPS = 40
 _ENOUGH_GAIN_PER_STRETCH = 0.08
