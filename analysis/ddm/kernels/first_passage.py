@@ -123,8 +123,16 @@ def simulate_wiener(
     -------
     rt_s, upper
     """
-    extras = (drift_sd, start_range, non_decision_range_s, collapse_per_s)
-    values = checked(drift, bound, non_decision_s, start, *extras)
+    values = checked(
+        drift=drift,
+        bound=bound,
+        non_decision_s=non_decision_s,
+        start=start,
+        drift_sd=drift_sd,
+        start_range=start_range,
+        non_decision_range_s=non_decision_range_s,
+        collapse_per_s=collapse_per_s,
+    )
     if not np.isfinite(values["drift"] * values["bound"]).all():
         raise ValueError("drift and bound must be finite.")
     return draw_trials(np.random.default_rng(seed), values)

@@ -62,15 +62,21 @@ def wiener_log_density(
     """
     upper = np.asarray(upper)
     upper = upper if upper.dtype == bool else np.asarray(upper > 0)
-    extras = (start, drift_sd, start_range, non_decision_range_s, collapse_per_s)
-    if all(isinstance(one, int | float) for one in extras) and extras == (0.5, 0, 0, 0, 0):
+    optional = {
+        "start": start,
+        "drift_sd": drift_sd,
+        "start_range": start_range,
+        "non_decision_range_s": non_decision_range_s,
+        "collapse_per_s": collapse_per_s,
+    }
+    if all(isinstance(one, float) and one == DEFAULTS[name] for name, one in optional.items()):
         time_s = np.asarray(np.subtract(rt_s, non_decision_s, dtype=float))
         drift, bound = np.asarray(drift, float), np.asarray(bound, float)
         _check_bound(bound)
         shape, arrays = _flat_arrays(time_s, upper, drift, bound)
         return _basic(*arrays).reshape(shape)
 
-    values = checked(drift, bound, non_decision_s, *extras)
+    values = checked(drift=drift, bound=bound, non_decision_s=non_decision_s, **optional)
     density = density_for(name for name in values if (values[name] != DEFAULTS[name]).any())
     rt_s = np.asarray(rt_s, float)
     shape = np.broadcast(rt_s, upper, *values.values()).shape
@@ -80,9 +86,9 @@ def wiener_log_density(
     return log_densities
 
 
-def checked(*parameters: ArrayLike) -> dict[str, np.ndarray]:
-    """All eight parameters, in their usual order, as arrays by name."""
-    values = {name: np.asarray(one, float) for name, one in zip(DEFAULTS, parameters, strict=True)}
+def checked(**given: ArrayLike) -> dict[str, np.ndarray]:
+    """All the parameters, in their usual order, as arrays."""
+    values = {name: np.asarray(given.get(name, usual), float) for name, usual in DEFAULTS.items()}
     _check_bound(values["bound"])
     room = 2 * np.minimum(values["start"], 1 - values["start"])
     if not (room > 0).all():

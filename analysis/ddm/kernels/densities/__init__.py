@@ -12,4 +12,7 @@ DENSITIES = (centred, wiener, collapsing, ranges)
 def density_for(parameters: Iterable[str]) -> int:
     """The address of the cheapest kernel that has all these parameters."""
     needed = set(parameters)
-    return address_of(next(one for one in DENSITIES if needed <= one.PARAMETERS).kernel)
+    for density in DENSITIES:
+        if needed <= density.PARAMETERS:
+            return address_of(density.kernel)
+    raise ValueError(f"No density has all of {', '.join(sorted(needed))}.")

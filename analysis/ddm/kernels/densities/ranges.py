@@ -30,6 +30,7 @@ from analysis.ddm.kernels.batch import (
     WIDTH,
     table_at,
 )
+from analysis.ddm.kernels.densities.collapsing import PARAMETERS as POINT_PARAMETERS
 from analysis.ddm.kernels.densities.collapsing import collapsing
 from analysis.ddm.kernels.densities.quadrature import (
     STARTS,
@@ -44,9 +45,8 @@ from analysis.ddm.kernels.densities.quadrature import (
     time_nodes,
 )
 from analysis.ddm.kernels.fastmath import exp, log
-from analysis.ddm.kernels.parameters import DEFAULTS
 
-PARAMETERS = set(DEFAULTS)
+PARAMETERS = POINT_PARAMETERS | {"start_range", "non_decision_range_s"}
 
 _NO_RANGE = 1e-7
 """A narrower range is a point, to all the digits that a sum over it would keep."""
