@@ -3,7 +3,7 @@
 Run: python -m benchmarks.peers [density full_density fits collapsing_fit simulation posterior]
 
 The peers need other versions of our libraries, so they are installed in .venv-peers, or in the
-folder that RDM_PEERS_ENVIRONMENT names. `posterior` takes about a quarter of an hour.
+folder that RDM_PEERS_ENVIRONMENT names. `posterior` takes about ten minutes.
 """
 
 import json
@@ -91,7 +91,7 @@ def full_density(folder):
         ours, counted = best_time(run, 100), tight > np.log(1e-3)
         cells = [
             f"{seconds / count * 1e9:,.0f} ns, error {np.abs(found - tight)[counted].max():.0e}"
-            for seconds, found in ((ours, run()), (theirs, at_default))
+            for seconds, found in ((ours, run()[: len(tight)]), (theirs, at_default))
         ]
         yield f"full log density, {name}", *cells, theirs / ours
 
