@@ -26,7 +26,9 @@ ENOUGH_ESS = 1000
 LOO_DRAWS = 1000
 
 _FEWEST_DRAWS = 100
-_MOST_SWEEPS_PER_DRAW = 16
+_MOST_SWEEPS_PER_DRAW = 32
+_HOPELESS_ESS = 200
+"""A run stops early if, at its present rate, it would not reach this by the limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +90,8 @@ def posterior_of(fit: Fit, seed: int = 0, draws: int = 1000) -> Posterior:
         shortfall = min(ENOUGH_ESS, draws) / posterior.summary["ess_bulk"].min()
         if posterior.converged and shortfall <= 1:
             return posterior
-        # Chains that are stuck apart gain nothing from running on.
-        stuck = sweeps_per_draw > 2 and posterior.worst_ess < 3 * sweeps_per_draw
+        reachable = posterior.worst_ess * _MOST_SWEEPS_PER_DRAW / sweeps_per_draw
+        stuck = sweeps_per_draw > 2 and reachable < _HOPELESS_ESS
         if stuck or sweeps_per_draw == _MOST_SWEEPS_PER_DRAW:
             return posterior
         growth = min(max(1.1 * shortfall, 1.1 if posterior.converged else 1.4), 3)

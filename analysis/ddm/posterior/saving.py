@@ -5,6 +5,7 @@ It is written with h5netcdf, a piece at a time: ArviZ would need it all in memor
 
 import tempfile
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ class Allowance:
 
 LOG_LIKELIHOODS = Allowance(draws=400, megabytes=30)
 PREDICTIONS = Allowance(draws=100, megabytes=5)
+_NUMBERS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +66,22 @@ def save(sample: Sample, path: Path, whole: bool) -> None:
         every_draw if whole else sample.spaced(allowance.for_trials(n_trials))
         for allowance in (LOG_LIKELIHOODS, PREDICTIONS)
     )
+    rng, trials = np.random.default_rng(sample.seed), np.arange(n_trials)
+
+    def log_likelihoods(coefficients: np.ndarray) -> np.ndarray:
+        return problem.likelihood.by_trial(coefficients).log_likelihood
+
+    def predictions(coefficients: np.ndarray) -> np.ndarray:
+        return _signed(*replicate(problem, problem.likelihood.values(coefficients), trials, rng))
+
     with h5netcdf.File(path, "w") as file:
         simulated = np.any(problem.line.table.get("simulated", False))
         file.attrs["data"] = "simulated" if simulated else "real"
         file.attrs["upper_bound"] = "right" if problem.by_side else "correct"
         _write_draws(file, sample, every_draw)
         _write_trials(file, problem)
-        _write_log_likelihoods(file, sample, for_likelihoods)
-        _write_predictions(file, sample, for_predictions)
+        _write_by_draw(file, "log_likelihood", sample, for_likelihoods, log_likelihoods)
+        _write_by_draw(file, "posterior_predictive", sample, for_predictions, predictions)
 
 
 def inference_data(sample: Sample) -> Any:
@@ -121,28 +131,22 @@ def _write_trials(file: Any, problem: Problem) -> None:
     _write(group, "trial", ("row",), line.trial[problem.rows])
 
 
-def _by_draw_and_trial(file: Any, name: str, sample: Sample, draws: np.ndarray) -> Any:
+def _write_by_draw(
+    file: Any,
+    name: str,
+    sample: Sample,
+    draws: np.ndarray,
+    of_trials: Callable[[np.ndarray], np.ndarray],
+) -> None:
+    """A group with `of_trials(coefficients)` for each of these draws."""
     chains, rows = np.arange(len(sample.n_diverged)), np.arange(len(sample.problem.rows))
     group = _group(file, name, chain=chains, draw=draws, row=rows)
-    return group.create_variable(OBSERVED, ("chain", "draw", "row"), np.float32)
-
-
-def _write_log_likelihoods(file: Any, sample: Sample, draws: np.ndarray) -> None:
-    variable = _by_draw_and_trial(file, "log_likelihood", sample, draws)
+    variable = group.create_variable(OBSERVED, ("chain", "draw", "row"), np.float32)
+    at_once = max(_NUMBERS_AT_ONCE // len(rows), 1)
     for chain, coefficients in enumerate(sample.coefficients):
-        for place, draw in enumerate(draws):
-            terms = sample.problem.likelihood.by_trial(coefficients[draw])
-            variable[chain, place] = terms.log_likelihood
-
-
-def _write_predictions(file: Any, sample: Sample, draws: np.ndarray) -> None:
-    variable = _by_draw_and_trial(file, "posterior_predictive", sample, draws)
-    problem, rng = sample.problem, np.random.default_rng(sample.seed)
-    trials = np.arange(len(problem.rows))
-    for chain, coefficients in enumerate(sample.coefficients):
-        for place, draw in enumerate(draws):
-            values = problem.likelihood.values(coefficients[draw])
-            variable[chain, place] = _signed(*replicate(problem, values, trials, rng))
+        for first in range(0, len(draws), at_once):
+            block = [of_trials(coefficients[draw]) for draw in draws[first : first + at_once]]
+            variable[chain, first : first + len(block)] = np.array(block, np.float32)
 
 
 def _signed(rt_s: np.ndarray, upper: np.ndarray) -> np.ndarray:

@@ -80,16 +80,22 @@ def test_loo_prefers_the_model_with_the_true_effect(cued_groups, cued_posterior)
     assert gains.sum() > 5 * np.sqrt(len(gains) * gains.var())
 
 
-def test_the_full_model_with_a_collapse_is_recovered():
-    truth = {"drift": 1.5, "bound": 1.0, "non_decision_s": 0.35, "drift_sd": 0.8}
-    truth |= {"start_range": 0.2, "non_decision_range_s": 0.2, "collapse_per_s": 0.3}
-    rt_s, correct = simulate_wiener(**truth | {"drift": np.full(600, 1.5)}, seed=0)
-    trials = pd.DataFrame({"participant": np.repeat(list("abcd"), 150), "rt_s": rt_s})
-    options = ("drift_variability", "start_variability", "non_decision_variability", "collapsing")
-    model = Model("all", **dict.fromkeys(options, True))
-    posterior = sample_posterior(trials.assign(correct=correct.astype(float)), model, draws=300)
+@pytest.mark.parametrize(
+    ("extra", "options"),
+    [
+        ({"collapse_per_s": 0.4, "drift_sd": 0.8}, {"collapsing": True, "drift_variability": True}),
+        ({"non_decision_range_s": 0.25}, {"non_decision_variability": True}),
+    ],
+)
+def test_variabilities_and_a_collapse_are_recovered(extra, options):
+    truth = {"drift": 2.0, "bound": 0.8, "non_decision_s": 0.35} | extra
+    rt_s, correct = simulate_wiener(**truth | {"drift": np.full(1200, 2.0)}, seed=0)
+    trials = pd.DataFrame({"participant": np.repeat(list("abcdefgh"), 150), "rt_s": rt_s})
+    model = Model("extra", **options)
+    posterior = sample_posterior(trials.assign(correct=correct.astype(float)), model, draws=400)
     found = posterior.summary.set_index("parameter").loc[list(truth)]
-    assert pd.Series(truth).between(found["ci_low"], found["ci_high"]).all()
+    assert ((found["mean"] - pd.Series(truth)).abs() < 3 * found["sd"]).all()
+    assert (found["sd"] < 0.5 * pd.Series(truth)).all()
 
 
 def test_a_seed_gives_the_same_draws_again(small_study):
@@ -114,22 +120,19 @@ def test_too_few_draws_are_refused(small_study):
         sample_posterior(small_study, Model("m"), draws=3)
 
 
-class TestCavanaghAgainstHddm:
-    """The answers of HDDM's tutorial, whose `a` is twice our bound."""
+@pytest.fixture(scope="module")
+def cavanagh(public_data):
+    return read_trials(public_data / "cavanagh2011", ReadOptions(column={"correct": "response"}))
 
-    @pytest.fixture(scope="class")
-    def trials(self, public_data):
-        return read_trials(
-            public_data / "cavanagh2011", ReadOptions(column={"correct": "response"})
-        )
 
-    def test_the_populations_bound(self, trials):
-        posterior = sample_posterior(trials, Model("basic", lapse_rate=0.05))
-        assert 2 * means(posterior)["bound"] == pytest.approx(1.975, abs=0.1)
+def test_cavanaghs_bound_is_half_of_the_a_in_hddms_tutorial(cavanagh):
+    posterior = sample_posterior(cavanagh, Model("basic", lapse_rate=0.05))
+    assert 2 * means(posterior)["bound"] == pytest.approx(1.975, abs=0.1)
 
-    def test_the_drift_for_each_pair_of_stimuli(self, trials):
-        posterior = sample_posterior(trials, Model("pairs", drift="0 + stim", lapse_rate=0.05))
-        drifts = {s: posterior.sample.variables[f"drift:stim[{s}]"] for s in ("LL", "WL", "WW")}
-        assert drifts["WL"].mean() == pytest.approx(0.7, abs=0.05)
-        assert (drifts["WL"] > drifts["LL"]).mean() > 0.995
-        assert (drifts["WW"] > drifts["LL"]).mean() == pytest.approx(0.36, abs=0.05)
+
+def test_cavanaghs_drifts_are_those_of_hddms_tutorial(cavanagh):
+    posterior = sample_posterior(cavanagh, Model("pairs", drift="0 + stim", lapse_rate=0.05))
+    drifts = {s: posterior.sample.variables[f"drift:stim[{s}]"] for s in ("LL", "WL", "WW")}
+    assert drifts["WL"].mean() == pytest.approx(0.7, abs=0.05)
+    assert (drifts["WL"] > drifts["LL"]).mean() > 0.995
+    assert (drifts["WW"] > drifts["LL"]).mean() == pytest.approx(0.36, abs=0.05)

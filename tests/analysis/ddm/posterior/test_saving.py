@@ -6,12 +6,14 @@ import pytest
 from analysis.ddm.posterior import saving
 
 
+@pytest.mark.filterwarnings("ignore:Estimated shape parameter")
 def test_arviz_finds_the_same_elpd_in_the_saved_draws(small_posterior):
     assert arviz.loo(small_posterior.draws).elpd_loo == pytest.approx(
         small_posterior.loo.elpd, abs=1
     )
 
 
+@pytest.mark.filterwarnings("ignore::matplotlib.MatplotlibDeprecationWarning")
 def test_arviz_plots_the_predictions(small_posterior):
     axes = arviz.plot_ppc(small_posterior.draws, num_pp_samples=5)
     labels = [text.get_text() for text in axes.get_legend().get_texts()]
