@@ -1,16 +1,9 @@
 """The report's sections, the parts that they stand in, and which of them gives the answer."""
 
-from importlib import import_module
-from importlib.util import find_spec
-
 from analysis.report.chapter import Chapter
-from analysis.report.section import Section
-
-
-def _mounted(folder: str, names: str) -> list[Section]:
-    modules = (f"analysis.report.sections.{folder}.{name}" for name in names.split())
-    return [import_module(name).SECTION for name in modules if find_spec(name)]
-
+from analysis.report.sections.data import behaviour, participants, ratings, staircases, timing
+from analysis.report.sections.effort import adaptation, boosts, course, paper, ramps
+from analysis.report.sections.models import comparison, effects, fit_check, fits, posterior
 
 DATA = "The data"
 MODELS = "Diffusion models"
@@ -19,12 +12,24 @@ PAPER = "By the paper's method"
 
 # In the order of computing. The models come early, so that a wrong formula stops the run at once.
 PARTS = {
-    DATA: _mounted("data", "participants behaviour ratings staircases timing"),
-    MODELS: _mounted("models", "effects fit_check fits comparison posterior"),
-    EFFORT: _mounted("effort", "adaptation"),
-    PAPER: _mounted("effort", "ramps boosts paper"),
+    DATA: [
+        participants.SECTION,
+        behaviour.SECTION,
+        ratings.SECTION,
+        staircases.SECTION,
+        timing.SECTION,
+    ],
+    MODELS: [
+        effects.SECTION,
+        fit_check.SECTION,
+        fits.SECTION,
+        comparison.SECTION,
+        posterior.SECTION,
+    ],
+    EFFORT: [adaptation.SECTION],
+    PAPER: [ramps.SECTION, boosts.SECTION, paper.SECTION],
 }
-ACROSS_CONDITIONS = _mounted("effort", "course")
+ACROSS_CONDITIONS = [course.SECTION]
 
 
 def reading_order(chapter: Chapter) -> list[str]:
