@@ -1,0 +1,69 @@
+"""The manual's commands run, and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rdm_task.design import bundled_conditions
+from tests.support.reports import read_report
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"```(\w*)\n(.*?)```", re.S)
+
+
+def test_the_tutorial_leads_to_its_conclusion(desktop):
+    folder = desktop.home / "tutorial"
+    folder.mkdir()
+    interpreters = {"sh": ["bash", "-e", "-c"], "python": [sys.executable, "-c"]}
+    for language, code in BLOCK.findall(
+        (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    ):
+        if language == "yaml":
+            (folder / "probe.yaml").write_text(code)
+            continue
+        done = subprocess.run(
+            [*interpreters[language], code],
+            cwd=folder,
+            env=desktop.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, code + done.stderr
+
+    report = read_report(folder / "report")
+    assert "The threshold adapts" in report.answer
+    assert "1 participant withdrew" in report.first_screen
+    bound = report.tables["attribution"].query("parameter == 'bound'").set_index("cause")
+    assert bound["estimate"]["expected"] == pytest.approx(0.2, abs=0.1)
+    assert bound["estimate"]["previous"] == pytest.approx(0, abs=0.1)
+    assert len(list(folder.glob("bids/sub-*"))) == 33
+
+
+def anchors_in(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
+    for link in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', prose):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_in(target), link
+
+
+def test_the_gallery_shows_every_bundled_design():
+    assert set(bundled_conditions()) <= anchors_in(ROOT / "docs" / "gallery.md")
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
