@@ -32,7 +32,6 @@ EVERYTHING = Model(
     start="cue",
 )
 HISTORY = Model("history", bound="previous(rt_s)", start="previous(response)")
-COLLAPSING = replace(CAUTION, collapsing=True)
 FULL = replace(
     CAUTION, drift_variability=True, start_variability=True, non_decision_variability=True
 )
@@ -68,15 +67,11 @@ VARIABLE: dict[str, Any] = {"drift_sd": 1.0, "start_range": 0.3, "non_decision_r
 ROWS = (
     Row("only the bound moves, with no lapses", EVERYTHING, SPEED, lapse_rate=0),
     Row("four effects", EVERYTHING, MANY),
-    Row("full DDM, fitted with the basic one", CAUTION, SPEED, **VARIABLE),
-    Row("no history", HISTORY),
-    Row("a 1.5 s deadline", CAUTION, SPEED, deadline_s=1.5),
-    Row("8 people of 600 trials", CAUTION, SPEED, participants=8, trials=600),
-    Row("collapsing, fitted so", COLLAPSING, SPEED, collapse_per_s=0.4, share=0.2),
-    Row("collapsing, fitted with the basic one", CAUTION, SPEED, collapse_per_s=0.4, share=0.2),
-    Row("speed lowers the bound, fitted without", Model("simple"), SPEED, share=0.2),
-    Row("200 people", CAUTION, SPEED, participants=200, share=0.2),
-    Row("full DDM, fitted so", FULL, SPEED, participants=12, share=0.2, **VARIABLE),
+    Row("one effect, with no lapses", CAUTION, SPEED, lapse_rate=0),
+    Row("full DDM, fitted with the basic one", CAUTION, SPEED, share=0.2, **VARIABLE),
+    Row("no history", HISTORY, share=0.2),
+    Row("a 1.5 s deadline", CAUTION, SPEED, deadline_s=1.5, share=0.2),
+    Row("full DDM, fitted so", FULL, SPEED, participants=12, share=0.1, **VARIABLE),
 )
 
 

@@ -20,7 +20,8 @@ from analysis.ddm.results.cells import cell_name, level_columns
 from analysis.ddm.results.check_cells import CheckCell, check_cells
 from analysis.ddm.results.predictions import QUANTILES
 
-FALSE_ALARM_RATE = 0.03
+FALSE_ALARM_RATE = 0.1
+"""At most. The estimates come from the same data, so the real rate is far lower."""
 # No model is exactly true, and enough data shows it. A gap under these is never called a misfit.
 SMALLEST_SHARE_GAP = 0.02
 SMALLEST_RT_GAP = 0.025
@@ -65,7 +66,7 @@ def _checked(fit: Fit, cells: list[CheckCell], seed: int) -> pd.DataFrame:
     usable = (counts >= _MIN_TRIALS) & (np.isnan(replicas).mean(axis=1) <= 0.1)
     usable[:, _SHARES.index("missed")] &= np.isfinite(problem.line.deadline_s[problem.rows]).any()
     cell, statistic = np.nonzero(usable)
-    predicted, low, high = _intervals(replicas[cell, :, statistic], _IS_SHARE[statistic])
+    predicted, low, high = _intervals(replicas[cell, :, statistic], _IS_SHARE[statistic], cell == 0)
 
     hit_name, other_name = outcome_names(problem)
     names = ["accuracy" if problem.line.has_correct else "share_right", "share_missed"]
@@ -134,13 +135,19 @@ def _quantiles(ordered: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.where(sizes[..., None] >= MIN_BEYOND_QUANTILE, quantiles, np.nan)
 
 
-def _intervals(replicas: np.ndarray, is_share: np.ndarray) -> tuple[np.ndarray, ...]:
-    """From values by statistic and replica: the prediction, and its interval's two ends."""
-    n_statistics, n_replicas = replicas.shape
+def _intervals(
+    replicas: np.ndarray, is_share: np.ndarray, is_pooled: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """From values by statistic and replica: the prediction, and its interval's two ends.
+
+    The few statistics of all trials, which show the most, share half of the false alarms.
+    """
+    _, n_replicas = replicas.shape
+    n_sharing = np.where(is_pooled, is_pooled.sum(), (~is_pooled).sum())
     normal = np.empty(replicas.shape)
     normal[is_share] = np.arcsin(np.sqrt(replicas[is_share]))
     normal[~is_share] = np.log(replicas[~is_share])
-    t = stdtrit(n_replicas - 1, 1 - FALSE_ALARM_RATE / 2 / max(n_statistics, 1))
+    t = stdtrit(n_replicas - 1, 1 - FALSE_ALARM_RATE / 4 / n_sharing)
     middle = np.nanmean(normal, axis=1)
     margin = t * np.nanstd(normal, axis=1, ddof=1) * np.sqrt(1 + 1 / n_replicas)
 
