@@ -13,11 +13,11 @@ from pydantic import BaseModel
 
 from rdm_task.common.validation import kind_of, sections_in
 from rdm_task.design import Condition
-from rdm_task.design.keys import KEY_NAMES
 from rdm_task.design.loading import SCHEMA
 from rdm_task.design.outputs.columns import FEATURES
 from rdm_task.design.trial.changes import Changes
 from rdm_task.design.trial.durations import Drawn
+from rdm_task.design.trial.keys import KEY_NAMES
 from rdm_task.design.trial.text import PLACEHOLDERS
 from rdm_task.rig.settings import Rig
 

@@ -6,7 +6,7 @@ import pandas as pd
 from analysis.behaviour.inference import mean_of
 from analysis.common.errors import Unsupported
 from analysis.trials.timeline import Timeline, changes, group_means
-from rdm_task.design.scoring import Boost, Standing
+from rdm_task.design.trial.scoring import Boost, Standing
 
 
 def boosts_table(trials: pd.DataFrame | Timeline) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from rdm_task.design import Condition
-from rdm_task.design.keys import key_label
+from rdm_task.design.trial.keys import key_label
 from rdm_task.presentation.display import Box, Label, Scene
 from rdm_task.presentation.refresh import Frames
 from rdm_task.rig.settings import Finding, Rig, graded

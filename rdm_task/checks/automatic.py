@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from rdm_task.design import Condition
-from rdm_task.design.dots import Dots
+from rdm_task.design.trial.dots import Dots
 from rdm_task.presentation.display import Display
 from rdm_task.presentation.frame_loop import Stimulus
 from rdm_task.presentation.refresh import Frames

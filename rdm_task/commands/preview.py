@@ -11,7 +11,7 @@ from PIL import Image
 
 from rdm_task.common.plots import schedule_figure
 from rdm_task.design import Condition, font_path
-from rdm_task.design.dots import Dots
+from rdm_task.design.trial.dots import Dots
 from rdm_task.presentation.display import Label
 from rdm_task.presentation.paint import paint
 from rdm_task.presentation.storyboard import storyboard

@@ -6,10 +6,9 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from rdm_task.data.columns import FORMAT_1_CRITERION, Cell, Column
-from rdm_task.design.details import Details
-from rdm_task.design.dots import Dots
 from rdm_task.design.fields import Count, Levels, OrNone, Section
 from rdm_task.design.outputs.columns import KNOWN_AFTERWARDS
+from rdm_task.design.outputs.details import Details
 from rdm_task.design.outputs.identity import identity_of
 from rdm_task.design.outputs.suited_model import SuitedModel
 from rdm_task.design.plan.factors import Factors
@@ -17,6 +16,7 @@ from rdm_task.design.plan.layout import Layout
 from rdm_task.design.plan.orders import Schedule
 from rdm_task.design.plan.parts import Part
 from rdm_task.design.trial.changes import column_for
+from rdm_task.design.trial.dots import Dots
 from rdm_task.design.trial.settings import TrialSettings
 from rdm_task.design.trial.timing import PHASES
 

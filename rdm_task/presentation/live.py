@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from rdm_task.design import Condition
 from rdm_task.design.plan.parts import Trigger
-from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.scoring import Standing
 from rdm_task.design.trial.timing import Phase
 from rdm_task.presentation.display import Event
 from rdm_task.presentation.listeners import Listener, Stamp

@@ -3,7 +3,7 @@
 import math
 
 from rdm_task.design import Side
-from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.scoring import Standing
 from rdm_task.design.trial.timing import Phase
 from rdm_task.presentation.display import Event
 from rdm_task.presentation.frame_loop import Stimulus

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rdm_task.common.errors import UserError
 from rdm_task.design import Condition
-from rdm_task.design.scoring import Bar, Standing
+from rdm_task.design.trial.scoring import Bar, Standing
 from rdm_task.design.trial.settings import TrialSettings
 from rdm_task.design.trial.wording import name_of_key, say
 from rdm_task.presentation.display import Arrow, Box, Disc, Label, Picture, Scene

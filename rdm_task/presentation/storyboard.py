@@ -3,7 +3,7 @@
 from PIL import Image
 
 from rdm_task.design import Condition, font_path
-from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.scoring import Standing
 from rdm_task.design.trial.timing import DRAWN
 from rdm_task.presentation.display import Label, Scene
 from rdm_task.presentation.paint import paint

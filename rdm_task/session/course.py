@@ -13,7 +13,7 @@ from rdm_task.design import Condition
 from rdm_task.design.outputs.columns import shown_column
 from rdm_task.design.plan.slots import Slot
 from rdm_task.design.schedule import make_schedule
-from rdm_task.design.scoring import Outcome, Standing, Tally
+from rdm_task.design.trial.scoring import Outcome, Standing, Tally
 from rdm_task.design.trial.timing import DRAWN, Phase
 from rdm_task.session.pages import Page, pages_between
 from rdm_task.session.progress import Progress

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rdm_task.design.plan.slots import Slot
 from rdm_task.design.plan.stretch import Variant
-from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.scoring import Standing
 from rdm_task.design.trial.wording import say
 
 

@@ -11,8 +11,8 @@ from rdm_task.data.columns import Cell
 from rdm_task.design import Side
 from rdm_task.design.plan.slots import DesignCell, Slope, Slot
 from rdm_task.design.schedule import cell_of
-from rdm_task.design.scoring import Outcome
 from rdm_task.design.trial.durations import draw_s
+from rdm_task.design.trial.scoring import Outcome
 from rdm_task.design.trial.settings import TrialSettings
 from rdm_task.design.trial.timing import DRAWN, OPENING, Phase
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from rdm_task.design.dots import Dots
-from rdm_task.design.motions import MOTIONS, Move, Swarm, random_headings
+from rdm_task.design.trial.dots import Dots
+from rdm_task.design.trial.motions import MOTIONS, Move, Swarm, random_headings
 
 
 class DotSet:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rdm_task.design.dots import Dots
+from rdm_task.design.trial.dots import Dots
 from rdm_task.stimulus.dot_set import DotSet
 
 _ROUNDING = 1e-9  # a whole number of steps may arrive as 2.9999999999999996

@@ -11,7 +11,7 @@ import numpy as np
 from rdm_task.data.archive import Archive, Stored
 from rdm_task.data.copies import Session
 from rdm_task.data.sidecar import Assignment, Sidecar
-from rdm_task.design.criterion import Judged, judge
+from rdm_task.design.outputs.criterion import Judged, judge
 from rdm_task.study.places import Place
 from rdm_task.study.study import Study
 

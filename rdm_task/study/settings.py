@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from rdm_task.common.validation import validate
 from rdm_task.common.yaml_document import Document, read_document
-from rdm_task.design.details import Details
 from rdm_task.design.fields import OrNone, Section
+from rdm_task.design.outputs.details import Details
 
 FILE_NAME = "study.yaml"
 EVERY_COMPUTER = ""

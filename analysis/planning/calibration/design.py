@@ -8,8 +8,8 @@ import yaml
 from analysis.planning.calibration.curve import Calibration
 from rdm_task.common.errors import UserError
 from rdm_task.design import Condition, load_condition
-from rdm_task.design.dots import Dots
 from rdm_task.design.plan.orders import Ramp, Repeated
+from rdm_task.design.trial.dots import Dots
 from rdm_task.design.trial.settings import TrialSettings
 
 _CLOSE_TO_CRITERION = 0.05

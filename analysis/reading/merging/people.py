@@ -8,7 +8,7 @@ from analysis.reading.merging.foreign import lookalikes
 from analysis.reading.merging.own import OwnSession
 from analysis.reading.merging.parts import Part
 from analysis.trials import cells
-from rdm_task.design.details import Detail
+from rdm_task.design.outputs.details import Detail
 
 
 class Absent(NamedTuple):

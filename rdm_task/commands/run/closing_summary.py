@@ -7,7 +7,7 @@ import numpy as np
 
 from rdm_task.data.log import SessionLog
 from rdm_task.data.record import Record
-from rdm_task.design.criterion import judge
+from rdm_task.design.outputs.criterion import judge
 from rdm_task.session.course import staircase_warnings
 
 _MOST_LEVELS = 12

@@ -1,1 +1,1 @@
-"""What a design tells those who read its data: its identity, its columns and its model."""
+"""What a design says of its data: its identity, columns, details, criterion and model."""

@@ -5,10 +5,10 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, model_validator
 
 from rdm_task.design.fields import Count, Label, OneOrMore, OrNone, Section
-from rdm_task.design.keys import Key
 from rdm_task.design.plan.orders import Schedule
 from rdm_task.design.plan.staircases import Staircase
 from rdm_task.design.trial.changes import Changes
+from rdm_task.design.trial.keys import Key
 from rdm_task.design.trial.text import Sentence
 
 

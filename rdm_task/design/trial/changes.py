@@ -5,11 +5,11 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, Field, create_model, model_serializer
 
-from rdm_task.design.dots import Dots
 from rdm_task.design.fields import OrNone, Section
-from rdm_task.design.keys import Keys
-from rdm_task.design.scoring import Points
+from rdm_task.design.trial.dots import Dots
+from rdm_task.design.trial.keys import Keys
 from rdm_task.design.trial.looks import Colours, Cue, Fixation, Labels, Rating, column_name
+from rdm_task.design.trial.scoring import Points
 from rdm_task.design.trial.text import Text
 from rdm_task.design.trial.timing import Timing
 

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from rdm_task.design.fields import Colour, Label, OrNone, Section
-from rdm_task.design.keys import Key
+from rdm_task.design.trial.keys import Key
 from rdm_task.design.trial.text import Sentence
 from rdm_task.design.trial.timing import Limit
 

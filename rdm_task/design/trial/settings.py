@@ -6,13 +6,13 @@ from typing import Annotated, Any, Self
 
 from pydantic import model_validator
 
-from rdm_task.design.dots import Dots
 from rdm_task.design.fields import OrNone, Section
-from rdm_task.design.keys import Keys
-from rdm_task.design.scoring import NoScoring, Scoring
 from rdm_task.design.trial.changes import Change, Changes, Setting, Share
+from rdm_task.design.trial.dots import Dots
 from rdm_task.design.trial.durations import Drawn, longest_s
+from rdm_task.design.trial.keys import Keys
 from rdm_task.design.trial.looks import Colours, Cue, Fixation, Labels, Rating
+from rdm_task.design.trial.scoring import NoScoring, Scoring
 from rdm_task.design.trial.text import Text
 from rdm_task.design.trial.timing import DRAWN, PHASES, Timing
 

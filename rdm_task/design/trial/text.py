@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from rdm_task.design.fields import Section
-from rdm_task.design.keys import Key
+from rdm_task.design.trial.keys import Key
 
 PLACEHOLDERS = {
     "left_key": "the key for leftward motion",

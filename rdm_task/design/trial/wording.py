@@ -1,7 +1,7 @@
 """Fill a sentence's placeholders from a trial's settings and the participant's standing."""
 
-from rdm_task.design.keys import key_label
-from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.keys import key_label
+from rdm_task.design.trial.scoring import Standing
 from rdm_task.design.trial.settings import TrialSettings
 from rdm_task.design.trial.text import PLACEHOLDERS, fill
 

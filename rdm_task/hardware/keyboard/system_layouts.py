@@ -4,7 +4,7 @@ import ctypes
 import sys
 from collections.abc import Callable, Mapping
 
-from rdm_task.design.keys import CHARACTERS
+from rdm_task.design.trial.keys import CHARACTERS
 from rdm_task.hardware.keyboard.layout import Layout
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from rdm_task.common.sheets import number
 from rdm_task.common.words import counted, joined
-from rdm_task.design.details import Detail
+from rdm_task.design.outputs.details import Detail
 from rdm_task.study.people import Person
 from rdm_task.study.study import Study
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from rdm_task.common.words import counted, joined
-from rdm_task.design.dots import Dots
-from rdm_task.design.keys import key_label
-from rdm_task.design.motions import MOTIONS
-from rdm_task.design.scoring import Boost, Points, Scheme, Streak
+from rdm_task.design.trial.dots import Dots
 from rdm_task.design.trial.durations import Drawn
+from rdm_task.design.trial.keys import key_label
+from rdm_task.design.trial.motions import MOTIONS
+from rdm_task.design.trial.scoring import Boost, Points, Scheme, Streak
 from rdm_task.design.trial.settings import TrialSettings
 
 _COLOURS = {"#000000": "black", "#ffffff": "white"}

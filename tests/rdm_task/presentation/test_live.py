@@ -9,7 +9,7 @@ from PIL import Image
 
 from rdm_task.common.errors import UserError
 from rdm_task.design import bundled_conditions, load_condition
-from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.scoring import Standing
 from rdm_task.presentation.autopilot import Autopilot
 from rdm_task.presentation.display import Event
 from rdm_task.presentation.live import LiveStage

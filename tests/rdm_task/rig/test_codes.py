@@ -5,7 +5,7 @@ import pytest
 from rdm_task.common.errors import UserError
 from rdm_task.design import bundled_conditions, load_condition
 from rdm_task.design.schedule import make_schedule
-from rdm_task.design.scoring import Outcome
+from rdm_task.design.trial.scoring import Outcome
 from rdm_task.rig.codes import COMMON_EVENTS, code_table, cue_event, describe_codes, motion_event
 from rdm_task.rig.settings import Markers, Rig
 from rdm_task.session.trial import Trial

@@ -6,8 +6,8 @@ import pytest
 from pydantic import ValidationError
 from scipy import stats
 
-from rdm_task.design.dots import Dots
-from rdm_task.design.motions import MOTIONS
+from rdm_task.design.trial.dots import Dots
+from rdm_task.design.trial.motions import MOTIONS
 from rdm_task.stimulus.dots import DotPath, frames_per_step
 
 

@@ -18,7 +18,7 @@ from analysis.planning.simulation.flow.translation import Translation, doublings
 from analysis.trials.table import side_names
 from rdm_task.design import Condition
 from rdm_task.design.schedule import Slot, make_schedule
-from rdm_task.design.scoring import Points, Standing
+from rdm_task.design.trial.scoring import Points, Standing
 
 _PLANNED_FEATURES = {"part", "expected_coherence", "surprise"}
 

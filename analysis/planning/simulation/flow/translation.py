@@ -10,7 +10,7 @@ from analysis.planning.simulation.answering.shown import Shown
 from rdm_task.design import Condition
 from rdm_task.design.plan.orders import Ramp
 from rdm_task.design.schedule import Slot
-from rdm_task.design.scoring import Standing
+from rdm_task.design.trial.scoring import Standing
 from rdm_task.session.trial import Trial
 
 _CORE: dict[str, Callable[[Slot], object]] = {

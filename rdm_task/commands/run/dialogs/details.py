@@ -5,7 +5,7 @@ from dataclasses import replace
 from rdm_task.commands.run.plan import Plan
 from rdm_task.common.forms import Ask, Form, Question
 from rdm_task.data.archive import Archive
-from rdm_task.design.details import Detail
+from rdm_task.design.outputs.details import Detail
 from rdm_task.study.study import Study
 
 

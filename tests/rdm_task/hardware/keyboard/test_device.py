@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from rdm_task.design.keys import KEY_NAMES
+from rdm_task.design.trial.keys import KEY_NAMES
 from tests.support.desktop import RIG
 from tests.support.recorders import OWN_NETWORK, has_namespaces
 

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from rdm_task.design.keys import Keys, key_label
+from rdm_task.design.trial.keys import Keys, key_label
 
 
 @pytest.mark.parametrize(

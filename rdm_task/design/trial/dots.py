@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from rdm_task.design.fields import Colour, OrNone, Section
-from rdm_task.design.motions import MOTIONS
+from rdm_task.design.trial.motions import MOTIONS
 
 MAX_DOTS = 20_000
 DEFAULT_COUNT = 200

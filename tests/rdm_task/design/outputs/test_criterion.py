@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rdm_task.design.criterion import judge
+from rdm_task.design.outputs.criterion import judge
 
 
 def judged(counts, on_level=()):

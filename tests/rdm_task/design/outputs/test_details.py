@@ -1,7 +1,7 @@
 import pytest
 
 from rdm_task.common.errors import UserError
-from rdm_task.design.details import Detail
+from rdm_task.design.outputs.details import Detail
 
 AGE = Detail(name="age", type="integer", min=18, max=99)
 HAND = Detail(name="hand", choices=["left", "right"], required=True)
