@@ -1,7 +1,6 @@
 """Sample the multilevel posterior until there are enough draws, and summarise it."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +11,8 @@ import pandas as pd
 
 from analysis.common.errors import Unsupported
 from analysis.ddm.fitting.fits import Fit
+from analysis.ddm.fitting.newton import is_integrated
+from analysis.ddm.fitting.problem import Problem
 from analysis.ddm.posterior.diagnostics import diagnose
 from analysis.ddm.posterior.loo import Loo, leave_one_out
 from analysis.ddm.posterior.multilevel import Multilevel
@@ -23,6 +24,8 @@ from rdm_task.common.errors import UserError
 MAX_R_HAT = 1.01
 MAX_DIVERGENT_SHARE = 0.01
 ENOUGH_ESS = 1000
+ENOUGH_ESS_WITH_RANGES = 400
+"""Their likelihood costs forty times as much."""
 LOO_DRAWS = 1000
 
 _FEWEST_DRAWS = 100
@@ -71,6 +74,10 @@ class Posterior:
         save(self.sample, Path(path), whole)
 
 
+def enough_ess(problem: Problem) -> int:
+    return ENOUGH_ESS_WITH_RANGES if is_integrated(problem) else ENOUGH_ESS
+
+
 def posterior_of(fit: Fit, seed: int = 0, draws: int = 1000) -> Posterior:
     """Four chains of `draws`. While that gives too few effective draws, the chains run on, and
     are thinned to the same number."""
@@ -87,7 +94,7 @@ def posterior_of(fit: Fit, seed: int = 0, draws: int = 1000) -> Posterior:
         coefficients = model.coefficients(kept.values)
         sample = Sample(problem, model.variables(kept), coefficients, kept.n_diverged, seed)
         posterior = summarise(sample)
-        shortfall = min(ENOUGH_ESS, draws) / posterior.summary["ess_bulk"].min()
+        shortfall = min(enough_ess(problem), draws) / posterior.summary["ess_bulk"].min()
         if posterior.converged and shortfall <= 1:
             return posterior
         reachable = posterior.worst_ess * _MOST_SWEEPS_PER_DRAW / sweeps_per_draw
@@ -110,7 +117,7 @@ def _joined(earlier: Draws, n_earlier: int, later: Draws) -> Draws:
 
 
 def summarise(sample: Sample) -> Posterior:
-    variables: Mapping[str, np.ndarray] = sample.variables
+    variables = sample.variables
     r_hats, sizes = {}, {}
     for name, values in variables.items():
         r_hats[name], sizes[name] = diagnose(values)

@@ -1,8 +1,8 @@
 """Where the density is evaluated, to average it over the ranges of non-decision time and start.
 
-Most trials need about a dozen nodes. One at the leading edge, with starts close to the bound, may
+Most trials need a few dozen nodes. One at the leading edge, with starts close to the bound, may
 need hundreds. So each trial gets a Gauss-Legendre rule of its own size, over only that part of
-the ranges which matters. The sizes were set against a far finer rule, for errors under 3e-5.
+the ranges which matters. The sizes were set against a far finer rule, for errors under 1e-4.
 """
 
 import math

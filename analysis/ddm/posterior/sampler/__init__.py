@@ -5,6 +5,6 @@ The population then moves, and carries them along (`population`). Both moves are
 `Guide`, a normal approximation to each participant's likelihood, and accepted or refused under the
 exact likelihood. So the guide sets only the speed: the posterior is exact.
 
-It is written by hand because a general sampler needs five to twenty times as many likelihoods, and
-more for each further participant. A test holds it to NUTS.
+It is written by hand because NUTS took five times as long on the default models, and needs more
+steps as a study grows. A test holds it to NUTS.
 """

@@ -146,9 +146,10 @@ def normals_of(hierarchy: Hierarchy, guide: Guide, chain: Chain) -> Normals:
 @helper
 def distances_of(normals: Normals, values: np.ndarray) -> np.ndarray:
     """The z for which values = centre + root·z."""
-    distances = np.zeros(normals.centres.shape)
-    for person in range(len(values)):
-        for j in range(distances.shape[1]):
+    count, size = normals.centres.shape
+    distances = np.zeros((count, size))
+    for person in range(count):
+        for j in range(size):
             rest = values[person, j] - normals.centres[person, j]
             for k in range(j):
                 rest -= normals.roots[person, j, k] * distances[person, k]

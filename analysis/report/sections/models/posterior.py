@@ -6,7 +6,13 @@ import pandas as pd
 
 from analysis.ddm.fitting.fits import Fit, fit
 from analysis.ddm.posterior.loo import MAX_PARETO_K
-from analysis.ddm.posterior.sampling import ENOUGH_ESS, MAX_R_HAT, Posterior, posterior_of
+from analysis.ddm.posterior.sampling import (
+    ENOUGH_ESS,
+    MAX_R_HAT,
+    Posterior,
+    enough_ess,
+    posterior_of,
+)
 from analysis.report.chapter import Chapter, slug
 from analysis.report.figures.styles import label
 from analysis.report.section import Result, Section
@@ -37,6 +43,7 @@ def compute(chapter: Chapter) -> Result:
         "has_history": estimates["parameter"].str.contains("previous(", regex=False).any(),
         "max_r_hat": MAX_R_HAT,
         "enough_ess": ENOUGH_ESS,
+        "least_ess": min(enough_ess(run.sample.problem) for run in runs.values()),
         "max_pareto_k": MAX_PARETO_K,
     }
     files = {_file_name(name, run): partial(run.save, whole=whole) for name, run in runs.items()}
