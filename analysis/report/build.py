@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.behaviour.summaries import check_splits
-from analysis.common.output import csv_bytes, prepare_folder, write_results
+from analysis.common.output import Content, csv_bytes, prepare_folder, write_results
 from analysis.common.progress import track
 from analysis.reading.dataset import Dataset
 from analysis.report.chapter import Chapter, chapters_of, slug
@@ -48,7 +48,7 @@ def write_report(data: Dataset, out: str | Path, settings: ReportSettings | None
         outcomes = list(filter(None, (run_section(*job, artist) for job in jobs)))
         _refuse_idle_options(outcomes, settings)
         tables = joined_tables(outcomes)
-        files = {f"tables/{name}.csv": csv_bytes(table) for name, table in tables.items()}
+        files: dict[str, Content] = {f"tables/{n}.csv": csv_bytes(t) for n, t in tables.items()}
         page = lay_out(outcomes, data, settings)
 
     files |= {name: content for outcome in outcomes for name, content in outcome.files()}

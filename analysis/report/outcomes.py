@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from analysis.common.errors import Unsupported
+from analysis.common.output import Content
 from analysis.report.chapter import Chapter
 from analysis.report.drawing import drawn
-from analysis.report.section import Content, Result, Section
+from analysis.report.section import Result, Section
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-Content = bytes | Callable[[Path], object]
-"""A file, or a function that writes a large one."""
+from analysis.common.output import Content
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,9 @@ def ramps(table: pd.DataFrame, difficulty: Difficulty) -> Figure:
     bars = figure.add_subplot(1, 1 + has_intervals, 1)
     for side, shift, colour, label in _SIDES:
         means, sds = table[f"mean_{side}_s"], table[f"sd_{side}_s"]
-        style = {"color": colour, "label": label, "error_kw": {"lw": 0.8}}
-        bars.bar(places + shift, means, 0.38, yerr=sds, **style)
+        bars.bar(
+            places + shift, means, 0.38, yerr=sds, color=colour, label=label, error_kw={"lw": 0.8}
+        )
     bars.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
     bars.set(ylabel="RT (s)", ylim=(0, None))
 
