@@ -77,7 +77,8 @@ def _draw_effect(rows: pd.DataFrame, colours: dict[str, str], found: Axes, estim
     step = 0.012 * (rows["participants"].max() - rows["participants"].min() or 10)
     offsets = {name: step * (i - (len(colours) - 1) / 2) for i, name in enumerate(colours)}
     for (name, value), own in rows.groupby(["condition", "value"], sort=False):
-        x, style = own["participants"] + offsets[name], styles[value] | {"color": colours[name]}
+        x = own["participants"] + offsets[name]
+        style: dict[str, Any] = {**styles[value], "color": colours[name]}
         found.errorbar(x, own["power"], own["power_se"], lw=1, **style)
         estimated.errorbar(x, own["mean_estimate"], own["sd_estimate"], lw=1, **style)
     for axes, levels in ((found, (0.05, 0.8)), (estimated, styles)):
