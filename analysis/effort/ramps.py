@@ -37,18 +37,20 @@ def ramp_test(trials: pd.DataFrame | Timeline) -> pd.DataFrame:
     line = _scheduled(Timeline.of(trials))
     if len(line.levels) > MOST_RAMP_LEVELS:
         raise Unsupported(f"With over {MOST_RAMP_LEVELS} coherences, there are no levels to test.")
-    rows = []
+    labels, rows = [], []
     for level, label in enumerate(line.difficulty.labels):
         here = line.answered & (line.level == level)
         up, down = here & (line.ramp > 0), here & (line.ramp < 0)
         if up.any() and down.any():
-            rows.append({line.difficulty.column: label, **_down_against_up(line, up, down)})
+            labels.append(label)
+            rows.append(_down_against_up(line, up, down))
     if not rows:
         raise Unsupported(
             "No coherence is reached both from below and from above in a known order, so there are "
             "no ramps to compare."
         )
     table = pd.DataFrame(rows)
+    table.insert(0, line.difficulty.column, labels)
     for column in ("p_bonferroni", "paired_p_bonferroni"):
         table[column] = np.minimum(table[column] * len(table), 1)
     return table

@@ -28,7 +28,7 @@ _RIVAL_PANELS: dict[str, tuple[str, Callable[[float], float]]] = {
 def attribution(evidence: Evidence) -> Figure:
     """The bound's effects, on which the verdict rests, above those of its rivals."""
     figure = new_figure(height_in=2.9 + 0.5 * len(evidence.causes))
-    top, bottom = figure.subfigures(2, 1)
+    top, bottom = figure.subfigures(2, 1, squeeze=False)[:, 0]
     axes = top.subplots()
     smallest = evidence.smallest_effect
     axes.axvspan(percent(-smallest), percent(smallest), color=_BAND, linewidth=0)
@@ -58,7 +58,9 @@ def course(studies: Mapping[str, Evidence]) -> Figure:
         for (name, evidence), colour in zip(studies.items(), STUDY_COLOURS, strict=False):
             if cause in evidence.causes:
                 effects = [effect_at(evidence, cause, share) for share in done]
-                middle, low, high = percent(np.array([(e.value, e.low, e.high) for e in effects]).T)
+                middle = [percent(effect.value) for effect in effects]
+                low = [percent(effect.low) for effect in effects]
+                high = [percent(effect.high) for effect in effects]
                 axes.fill_between(100 * done, low, high, color=colour, alpha=0.15, linewidth=0)
                 axes.plot(100 * done, middle, color=colour, label=name)
         axes.set(title=_CAUSE_LABELS[cause], xlabel="Share of the session done (%)", xlim=(0, 100))
