@@ -64,7 +64,8 @@ def test_a_start_is_tested_against_midway():
 
 def test_holms_correction_counts_the_models_differences():
     found = effects(factorial_study({SPEED: -0.4}), Model("m", bound="emphasis + cue"))
-    assert found["p_holm"].min() == pytest.approx(3 * found["p"].min())
+    differences = found[found["kind"] != "level"]
+    assert list(differences["p_holm"] / differences["p"]) == pytest.approx([2, 1])
 
 
 def test_one_participant_has_their_fits_own_interval():
