@@ -49,7 +49,8 @@ def _adapts(evidence: Evidence) -> list[str]:
     lean = "the lean to the last response" if evidence.sample.has_sides else "the range of starts"
     sentences = [
         f"The threshold adapts: {_effects(evidence, found)}.",
-        f"That allows for changes in the drift, the non-decision time and {lean}.",
+        f"That allows for changes in the drift, the non-decision time and {lean}, and takes the "
+        "drift's variability to be steady.",
     ]
     if "expected" in evidence.causes:
         sentences.append(f"So it {' and '.join(_ADAPTS_BY[cause] for cause in found)}.")
