@@ -20,6 +20,8 @@ class Glossary:
 
 
 def _stands_in(term: str, text: str) -> bool:
-    is_word = term.isascii()
-    pattern = rf"\b{re.escape(term)}s?\b" if is_word else re.escape(term)
-    return bool(re.search(pattern, text, re.IGNORECASE if is_word and term.islower() else 0))
+    """A word counts in the plural, at a sentence's start, and after a symbol, as in ΔBIC."""
+    if not term.isascii():
+        return term in text
+    flags = re.ASCII | re.IGNORECASE if term.islower() else re.ASCII
+    return bool(re.search(rf"\b{re.escape(term)}s?\b", text, flags))
