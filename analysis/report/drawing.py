@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from analysis.common.output import figure_files
+from analysis.report.figures.styles import shortened
 from rdm_task.common.plots import FONT, GREY
 
 LONGEST_LINE, LONGEST_TICK = 70, 36
@@ -18,7 +19,7 @@ LONGEST_LINE, LONGEST_TICK = 70, 36
 def drawn(draw: Callable[[], Figure], stem: str, whose: str, simulated: bool) -> dict[str, bytes]:
     """The figure's files. Each names its condition, since it may travel without its report."""
     figure = draw()
-    title = _shortened(whose, LONGEST_LINE - 20) + (" · Simulated data" if simulated else "")
+    title = shortened(whose, LONGEST_LINE - 20) + (" · Simulated data" if simulated else "")
     figure.suptitle(title, x=0.995, ha="right", fontsize=8, color=GREY)
     _shorten_labels(figure)
     _find_fonts(figure)
@@ -30,22 +31,15 @@ def quiet_about_glyphs() -> None:
     warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
 
 
-def _shortened(text: str, most: int) -> str:
-    """Without its middle, since long IDs tend to differ at their ends."""
-    half = most // 2
-    lines = text.split("\n")
-    return "\n".join(f"{s[:half]}…{s[1 - half :]}" if len(s) > most else s for s in lines)
-
-
 def _shorten_labels(figure: Figure) -> None:
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
             labels = [tick.label1.get_text() for tick in axis.majorTicks]
-            if (shorter := [_shortened(label, LONGEST_TICK) for label in labels]) != labels:
+            if (shorter := [shortened(label, LONGEST_TICK) for label in labels]) != labels:
                 places = axis.get_majorticklocs()
                 axis.set_ticks(places, shorter[: len(places)])
     for text in figure.findobj(Text):
-        text.set_text(_shortened(text.get_text(), LONGEST_LINE))
+        text.set_text(shortened(text.get_text(), LONGEST_LINE))
 
 
 def _find_fonts(figure: Figure) -> None:

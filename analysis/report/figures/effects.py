@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from analysis.ddm.results.cells import Cell
-from analysis.report.figures.styles import label
+from analysis.report.figures.styles import label, shortened
 from rdm_task.common.plots import BLUE, GREY, new_figure
 
 _UNITS = {
@@ -66,13 +66,9 @@ def cells(by_parameter: dict[str, list[Cell]]) -> Figure:
         value, low, high = np.array([cell.estimate[:3] for cell in own]).T
         axes.vlines(places, low, high, BLUE, linewidth=1.8, zorder=3)
         axes.plot(places, value, "o", color=BLUE, zorder=4)
-        names = ["\n".join(_shortened(n, 14) for n in cell.levels.values()) for cell in own]
+        names = ["\n".join(shortened(n, 14) for n in cell.levels.values()) for cell in own]
         axes.set_xticks(places, names, rotation=90 if len(own) > 12 else 0)
-        axes.set(xlabel=_shortened(" × ".join(own[0].levels), 50), ylabel=label(parameter))
+        axes.set(xlabel=shortened(" × ".join(own[0].levels), 50), ylabel=label(parameter))
         axes.set_xlim(-0.5, len(own) - 0.5)
         axes.yaxis.set_major_locator(MaxNLocator(4))
     return figure
-
-
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"

@@ -69,7 +69,7 @@ def thresholds(table: pd.DataFrame) -> Figure:
             style = styles[model] | {"lw": 0.7}
             axes.plot(np.arange(len(bounds)) + 1, bounds, label=model, **style)
         axes.set(ylabel="Bound", xlim=(0, longest + 1))
-        axes.set_title(who[:60], loc="left", pad=2, y=1)
+        axes.set_title(who, loc="left", pad=2, y=1)
         axes.yaxis.set_major_locator(MaxNLocator(2))
         if axes is not grid[-1]:
             axes.set_xticks([])

@@ -29,6 +29,13 @@ def label(parameter: str) -> str:
     return _LABELS.get(parameter, parameter.replace("_", " ").capitalize())
 
 
+def shortened(text: str, most: int) -> str:
+    """Without its middle, since long IDs tend to differ at their ends."""
+    half = most // 2
+    lines = text.split("\n")
+    return "\n".join(f"{s[:half]}…{s[1 - half :]}" if len(s) > most else s for s in lines)
+
+
 def model_styles(models: pd.Series) -> dict[str, dict]:
     """Lines differ in dash as well as colour, for printing in grey."""
     others, dashes = cycle(_OTHER_COLOURS), cycle(["-", "--", ":", "-."])

@@ -17,10 +17,10 @@ FORMULA = "=cmd|../<b>x"
 def page(tmp_path_factory):
     """Two conditions, with the most awkward names, and one person who is excluded."""
     folder = tmp_path_factory.mktemp("page")
-    names = [SCRIPT, CHINESE, HINDI, LONG_ID, LONG_ID + "b"]
+    names = [SCRIPT, CHINESE + HINDI, LONG_ID, LONG_ID + "b"]
     trials = analysis.simulate_trials("experiment1", len(names))
     trials["participant"] = pd.factorize(trials["participant"])[0]
-    trials.loc[trials["participant"] == 4, "correct"] = 0
+    trials.loc[trials["participant"] == 3, "correct"] = 0
     trials["participant"] = trials["participant"].map(names.__getitem__)
     columns = trials[["participant", "trial", "coherence", "correct", "rt_s"]]
     second = columns.assign(condition="second", rt_s=columns["rt_s"] + 0.1)
