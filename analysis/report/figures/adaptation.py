@@ -44,7 +44,7 @@ def attribution(evidence: Evidence) -> Figure:
     for axes, (parameter, (label, scale)) in zip(panels, _RIVAL_PANELS.items(), strict=True):
         _effects(axes, evidence, parameter, scale)
         axes.set(xlabel=label)
-        axes.locator_params(axis="x", nbins=3)
+        axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
     _name_causes(panels[0], evidence)
     return figure
 
