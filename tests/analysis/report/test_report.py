@@ -72,10 +72,10 @@ def test_the_default_report_on_a_simulated_study(study):
     assert re.search("threshold|bound", report.answer)
     assert not re.search(r'(src|href)="(?!data:|#)', report.html)
     assert not re.search(r"\bnan\b|[−-]0\.0+\b(?!\d)", report.text)
+    sections = re.sub(r"<img [^>]*>", "", report.html).partition("<main>")[2].split("</section>")
     for term in ("γ", "σ", "σ̂", "λ", "BIC"):
-        first_use = report.html.index(term, report.html.index("<main>"))
-        assert first_use <= report.html.index(f"<dt>{term}</dt>") + len("<dt>")
-        assert report.html.index(f"<dt>{term}</dt>") < report.html.index("</section>", first_use)
+        first_to_use_it = next(section for section in sections if term in section)
+        assert f"<dt>{term}</dt>" in first_to_use_it
 
     for figure in (folder / "out" / "figures").glob("*.svg"):
         assert "experiment2 · Simulated data" in figure.read_text(encoding="utf-8")
@@ -87,7 +87,8 @@ def test_the_default_report_on_a_simulated_study(study):
         ("speed-accuracy", "emphasis"),
         ("prior-cue", "cue"),
         ("confidence", "Ratings of confidence"),
-        ("fixed-duration", "stimulus_s"),
+        ("fixed-duration", "% correct at 0.4. By stimulus_s"),
+        ("shadlen", "Unlike “simple”, it has a bound that collapses."),
     ],
 )
 def test_the_report_opens_with_the_designs_own_question(data, report_on, design, words):

@@ -42,6 +42,7 @@ def compute(chapter: Chapter) -> Result:
         "overall": summarise(answers, [np.zeros(len(line))]).iloc[0],
         "by_level": by_coherence(line).dropna(subset="mean_rt_s"),
         "by_column": {name: summarise(answers, [values]) for name, values in cells.items()},
+        "answers_waited": "answer_waited" in line.table and line.table["answer_waited"].eq(1).all(),
         "banded": line.band.max() < line.level.max(),
         "n_cells": len(set(zip(*cells.values(), strict=True))),
         "most_lines": figures.MOST_LINES,

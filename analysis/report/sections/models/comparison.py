@@ -30,6 +30,9 @@ def compute(chapter: Chapter) -> Result | None:
             if "elpd" in table
             else []
         ),
+        "parameters": {
+            fit.name: [parameter.name for parameter in fit.problem.design.formulas] for fit in fits
+        },
         "n_left_out": max(len(fit.problem.names) for fit in fits) - len(bic),
         "has_effects": any(map(has_claims, fits)),
         "has_history": any(fit.problem.model.needs_order for fit in fits),
