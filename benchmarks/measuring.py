@@ -2,6 +2,7 @@
 
 import csv
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -73,12 +74,15 @@ def _family_bytes(pid):
 
 
 def write_million(sessions: Path, file: Path):
-    """One table of a million trials: the sessions again and again, as other people."""
+    """One table of a million trials: the sessions again and again, as other people. Each gets RTs
+    and seeds of their own, or they would be known as copies."""
     rows = [row for path in sorted(sessions.glob("*.csv")) for row in rows_of(path)]
-    distinct = [name for name in ("participant", "session_id", "rt_s") if name in rows[0]]
+    rng = random.Random(0)
     with file.open("w") as opened:
         writer = csv.DictWriter(opened, rows[0])
         writer.writeheader()
         for copy in range(-(-1_000_000 // len(rows))):
             for row in rows:
-                writer.writerow(row | {n: f"{row[n]}{copy:03d}" for n in distinct if row[n]})
+                own = {"participant": f"{row['participant']}-{copy}", "seed": rng.getrandbits(32)}
+                own["rt_s"] = row["rt_s"] and f"{float(row['rt_s']) + rng.uniform(0, 0.1):.6f}"
+                writer.writerow(row | own)
