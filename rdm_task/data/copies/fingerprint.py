@@ -48,23 +48,25 @@ class Fingerprint(NamedTuple):
 
     def matches(self, other: Self) -> bool:
         """Whether the two are of one session, which one of them may hold only in part."""
-        shared = [
-            (mine, theirs)
-            for mine, theirs in zip(self.digits, other.digits, strict=False)
-            if NO_ANSWER not in (mine, theirs)
-        ]
-        agreed = [mine for mine, theirs in shared if mine == theirs]
-        if len(agreed) < _MIN_AGREEMENT * len(shared):
+        length = min(len(self.digits), len(other.digits))
+        mine, theirs = _codes(self.digits[:length]), _codes(other.digits[:length])
+        shared = (mine != ord(NO_ANSWER)) & (theirs != ord(NO_ANSWER))
+        agreed, n_shared = mine[shared & (mine == theirs)], int(np.count_nonzero(shared))
+        if len(agreed) < _MIN_AGREEMENT * n_shared:
             return False
         if self.opening and self.opening == other.opening:
             return True
-        return len(shared) >= _MIN_SHARED and len(set(agreed)) >= _MIN_VARIETY
+        return n_shared >= _MIN_SHARED and len(set(agreed)) >= _MIN_VARIETY
 
     def lookup_keys(self) -> list[str]:
         """Two that match share one of these, so that not every pair need be compared."""
         runs = ((at, self.digits[at : at + _RUN]) for at in range(0, len(self.digits), _RUN))
         telling = [f"{at}{run}" for at, run in runs if len(set(run) - {NO_ANSWER}) > 2]
         return [self.opening, *telling] if self.opening else telling
+
+
+def _codes(letters: str) -> np.ndarray:
+    return np.frombuffer(letters.encode("ascii", "replace"), np.uint8)
 
 
 def _hundredths(seconds: np.ndarray) -> np.ndarray:

@@ -82,10 +82,11 @@ def group_copies(copies: Sequence[Copy]) -> list[list[int]]:
     groups = list(by_identity.values())
     if not nameless:
         return groups
+    keys = [copy.fingerprint.lookup_keys() for copy in copies]
     alike: dict[str, list[tuple[int, list[int]]]] = defaultdict(list)
 
     def file_under_its_keys(index: int, group: list[int]) -> None:
-        for key in copies[index].fingerprint.lookup_keys():
+        for key in keys[index]:
             alike[key].append((index, group))
 
     for group in groups:
@@ -93,7 +94,7 @@ def group_copies(copies: Sequence[Copy]) -> list[list[int]]:
             file_under_its_keys(index, group)
     for index in nameless:
         mine = copies[index].fingerprint
-        candidates = (entry for key in mine.lookup_keys() for entry in alike.get(key, []))
+        candidates = (entry for key in keys[index] for entry in alike.get(key, []))
         matching = (group for other, group in candidates if mine.matches(copies[other].fingerprint))
         if not (group := next(matching, [])):
             groups.append(group)
