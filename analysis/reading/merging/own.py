@@ -185,8 +185,14 @@ def _relabel(part: Part, settled: Session) -> None:
 
 
 def _conflict(session: OwnSession, holding: Holding) -> UserError:
+    first = session.holdings[0].path
+    what = f"session {session.settled.session} of participant {session.settled.participant}"
+    if first == holding.path:
+        return UserError(
+            f"{first} holds {what} twice, with different trials; the second is under the ID "
+            f"{holding.copy.participant}. One has been edited. Delete the wrong one's rows."
+        )
     return UserError(
-        f"{session.holdings[0].path} and {holding.path} both hold session "
-        f"{session.settled.session} of participant {session.settled.participant}, with different "
-        "trials. One has been edited, or was resumed by itself. Move the wrong one away."
+        f"{first} and {holding.path} both hold {what}, with different trials. One has been edited, "
+        "or was resumed by itself. Move the wrong one away."
     )

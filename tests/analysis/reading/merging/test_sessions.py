@@ -187,6 +187,13 @@ def test_copies_that_disagree_are_refused(session):
     assert "with different trials" in refusal(session.parent)
 
 
+def test_copies_that_disagree_within_one_file_are_refused(session, tmp_path):
+    table = pd.read_csv(session)
+    edited = table.assign(participant="P009", rt_s=table["rt_s"].mask(table.index == 5, 9))
+    pd.concat([table, edited]).to_csv(tmp_path / "merged.csv", index=False)
+    assert "twice, with different trials" in refusal(tmp_path / "merged.csv")
+
+
 def test_ids_that_a_spreadsheet_would_confuse_are_refused(tmp_path):
     store(tmp_path / "a", "007", 1)
     store(tmp_path / "b", "7", 2)
