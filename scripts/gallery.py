@@ -53,6 +53,10 @@ def simulate_command(name: str) -> str:
     return " ".join([f"simulate {name} --participants {PARTICIPANTS}", *flags])
 
 
+def wrapped(text: str) -> str:
+    return textwrap.fill(text, 104, break_on_hyphens=False)
+
+
 def stacked(*pictures: Image.Image) -> Image.Image:
     for picture in pictures:
         picture.thumbnail((WIDTH_PX, 2 * WIDTH_PX))
@@ -76,9 +80,9 @@ def entry(name: str, file: Path, folder: Path, browser) -> str:
     picture = f"images/gallery/{name}.png"
     stacked(Image.open(screens), Image.open(io.BytesIO(figure))).save(DOCS / picture)
 
-    answer = textwrap.indent(textwrap.fill(report.conclusions[name][0], 104), "> ")
+    answer = textwrap.indent(wrapped(report.conclusions[name][0]), "> ")
     return (
-        f"## {name}\n\n{textwrap.fill(purpose(file), 106)}\n"
+        f"## {name}\n\n{wrapped(purpose(file))}\n"
         f"[The file](../conditions/{file.name})\n\n"
         f"![The screens and the main figure of {name}]({picture})\n\n"
         f"After `{simulate_command(name)}`:\n\n{answer}\n"
