@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+MOST_REASONS = 3
+
 
 @dataclass(frozen=True)
 class Account:
@@ -71,18 +73,24 @@ class Census:
             else "No accuracy criterion was applied.",
         ]
         if len(excluded):
-            who = [f"{row.participant} ({row.reason})" for row in excluded.itertuples()]
             trials = counted(self.n_excluded_trials, "trial")
-            said.append(f"Excluded, with {trials}: {some_of(who, '; ')}.")
+            said.append(f"Excluded, with {trials}: {_who_and_why(excluded)}.")
         if self.n_withdrawn:
             said.append(f"{counted(self.n_withdrawn, 'participant')} withdrew.")
         return said
+
+
+def _who_and_why(excluded: pd.DataFrame) -> str:
+    """Many reasons would crowd out the result, and the table of participants has them all."""
+    if len(excluded) > MOST_REASONS:
+        return some_of(list(excluded["participant"]))
+    return "; ".join(f"{row.participant} ({row.reason})" for row in excluded.itertuples())
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def some_of(names: list[str], separator: str = ", ", most: int = 12) -> str:
+def some_of(names: list[str], most: int = 12) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return separator.join(names[:most]) + more
+    return ", ".join(names[:most]) + more

@@ -50,6 +50,14 @@ def test_every_trial_and_person_is_counted_once(data, report_on):
     assert "absent (stopped before trial 1)" in shown
 
 
+def test_many_exclusions_are_named_first_and_explained_below(data, report_on):
+    for name in "abcd":
+        play(new_log(data, "experiment1", name), "e" * 161)
+    report = report_on(data, *BEHAVIOUR)
+    assert "Excluded, with 644 trials: a, b, c, d." in report.first_screen
+    assert report.text.count("0.0% correct at coherence 0.4, under 85%") == 4
+
+
 def test_both_gaps_in_the_use_of_boosts_are_named(data, report_on):
     simulate_sessions("experiment2", 6, data)
     text = report_on(data, *BEHAVIOUR).text
