@@ -131,6 +131,7 @@ MOVING_BOUND = [
     Row("untidy people: γ = +0.1", ramp, UNTIDY._replace(gamma=0.1)),
     Row("untidy people: γ = −0.1", probe, UNTIDY._replace(gamma=-0.1)),
     Row("untidy people: γ = +0.1", probe, UNTIDY._replace(gamma=0.1)),
+    Row("untidy people: γ = +0.3", probe, UNTIDY._replace(gamma=0.3)),
     Row("untidy people: predicting", probe, UNTIDY._replace(bound_expecting_hard=PREDICTING)),
 ]
 
