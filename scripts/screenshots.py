@@ -83,7 +83,7 @@ if __name__ == "__main__":
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home, virtual_desktop(home) as desktop:
         os.chdir(home)
-        analysis.simulate_sessions("effort-probe", 34, "data", gamma=0.2)
+        analysis.simulate_sessions("effort-probe", 34, "data", effects={"expected:bound": 0.2})
         dialogs(desktop)
         task(desktop)
         report(Path(home))
