@@ -92,7 +92,7 @@ def test_power_takes_its_participants_from_a_pilot():
         people = draw_people(4, 0, np.random.default_rng(0))
         people["drift_per_coherence"] *= factor
         pilot = simulate_trials("experiment1", people)
-        table = power_table("experiment1", [20], [], studies=16, pilot=pilot, habits=Habits())
+        table = power_table("experiment1", [20], [], studies=60, pilot=pilot, habits=Habits())
         return table["sd_estimate"][0]
 
     assert spread(2.5) < 0.7 * spread(1)

@@ -85,6 +85,11 @@ def modulated(cause: np.ndarray, modifiers: Columns) -> Columns:
     return {name: products[name] for name in modifiers}
 
 
+def unexplained(values: np.ndarray, columns: Columns) -> np.ndarray:
+    """What the columns leave of the values. As a further term, it leaves their slopes whole."""
+    return _residual(values, np.column_stack(list(columns.values())))
+
+
 def _recent_mean(sample: Sample, column: np.ndarray) -> np.ndarray:
     """Near a session's start, it is of the trials that there are."""
     place = sample.place

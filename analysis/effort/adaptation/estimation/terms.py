@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.effort.adaptation.estimation.instrument import Columns, modulated, outcomes
+from analysis.effort.adaptation.estimation.instrument import (
+    Columns,
+    modulated,
+    outcomes,
+    unexplained,
+)
 from analysis.effort.adaptation.estimation.mixture import CONTAMINANTS, Mixture
 from analysis.effort.adaptation.sample import Sample
 from analysis.trials.timeline import group_means
@@ -90,9 +95,7 @@ def shared_terms(
     for name, column in causes.items():
         terms |= {(name, kind): Term(kind, column) for kind in CONTAMINANTS}
         terms |= _uneven_rivals(sample, towards, own, name, column)
-    # The last RT may linger in the delay. It gets no term in the bound, which would take away the
-    # very route by which a bound reacts.
-    terms["last rt", "non_decision_s"] = Term("non_decision_s", _last_rt_deviation_s(sample))
+    terms |= _last_rt(sample, causes | controls)
     if not sample.has_sides:
         # A lean towards an unknown side shows as a wider range of starts.
         return terms | {(name, "start_range"): Term("start_range", causes[name]) for name in causes}
@@ -153,9 +156,24 @@ def _leans(sample: Sample, columns: Columns) -> Terms:
     return terms
 
 
-def _last_rt_deviation_s(sample: Sample) -> np.ndarray:
-    """From the mean RT at that trial's own level, so that difficulty keeps its whole effect."""
+def _last_rt(sample: Sample, columns: Columns) -> Terms:
+    """The last RT may linger in the delay.
+
+    A cause's slope on the bound is never adjusted for that RT, which is the very route by which a
+    bound reacts. But such a bound also follows the RT's chance part, which no cause explains. Left
+    out, that spread of bounds would pass for a change in the delay.
+    """
+    by_chance = unexplained(_last_deviation(sample, sample.history.z), columns)
+    deviation_s = _last_deviation(sample, sample.line.rt_s)
+    return {
+        ("last rt", "non_decision_s"): Term("non_decision_s", deviation_s),
+        ("rest of last rt", "bound"): Term("bound", by_chance),
+    }
+
+
+def _last_deviation(sample: Sample, values: np.ndarray) -> np.ndarray:
+    """From the mean at that trial's own level, so that difficulty keeps its whole effect."""
     line, history = sample.line, sample.history
     cell = line.session * (line.band.max() + 1) + line.band
-    deviation_s = line.rt_s - group_means(line.rt_s, cell, history.timed)[cell]
-    return history.lagged(np.where(history.timed, deviation_s, 0))[sample.rows]
+    deviation = values - group_means(values, cell, history.timed)[cell]
+    return history.lagged(np.where(history.timed, deviation, 0))[sample.rows]

@@ -90,6 +90,12 @@ def test_gamma_is_recovered(form, gamma):
     assert evidence.gamma(form).value == pytest.approx(gamma, abs=0.035)
 
 
+def test_a_strong_reaction_is_not_put_down_to_the_delay():
+    evidence = evidence_of(UNTIDY._replace(gamma=0.3), probe, 150)
+    assert evidence.found("previous", "bound")
+    assert evidence.effect("previous", "non_decision_s").value == pytest.approx(0, abs=0.03)
+
+
 def test_reacting_is_found_where_a_gain_in_drift_hides_it():
     assert evidence_of(Truth(gamma=0.12, gain_after_hard=0.3), random, 100).verdict == "adapts"
 
