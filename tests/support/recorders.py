@@ -105,7 +105,7 @@ def _record(stream, recording, *command):
 
     program, found = subprocess.Popen(command), []
     while not found and program.poll() is None:
-        found = pylsl.resolve_byprop("name", stream, timeout=0.5)
+        found = pylsl.resolve_byprop("name", stream, timeout=5)
     if found:
         inlet, samples = pylsl.StreamInlet(found[0]), []
         inlet.open_stream(timeout=30)

@@ -6,10 +6,28 @@ import time
 import numpy as np
 import pytest
 
-from tests.support.desktop import QUICK, RIG, TASK, rows_of, until
+from tests.support.desktop import QUICK, RIG, rows_of, until
 from tests.support.recorders import has_namespaces, record_lsl
 
 needs_lsl = pytest.mark.skipif(not has_namespaces(), reason="LSL needs a network namespace")
+
+# A supervisor starts once the recorder has found the stream. The autopilot would not wait.
+ONCE_RECORDED = """
+from rdm_task.cli import main
+from rdm_task.hardware.markers.devices import LslStream
+
+def connect_and_wait(stream, connect=LslStream.connect):
+    connect(stream)
+    assert stream.is_recorded(patience_s=60)
+
+LslStream.connect = connect_and_wait
+main()
+"""
+
+
+def recorded(desktop, arguments):
+    command = desktop.command(("-c", ONCE_RECORDED), arguments)
+    return record_lsl("d", command, desktop.home, desktop.environment)
 
 
 def flags(desktop, **markers):
@@ -34,9 +52,7 @@ def saved(desktop):
 @needs_lsl
 def test_each_recording_alone_tells_what_the_rows_tell(desktop, box):
     arguments = [*short_run(desktop), "--autopilot", *flags(desktop, serial=str(box.port), lsl="d")]
-    process, recording = record_lsl(
-        "d", desktop.command(TASK, arguments), desktop.home, desktop.environment
-    )
+    process, recording = recorded(desktop, arguments)
     assert process.returncode == 0, process.stderr
     rows, table, events = saved(desktop)
     codes, stamps_s, _ = zip(*recording["samples"], strict=True)
@@ -100,9 +116,7 @@ def test_a_missing_box_stops_even_a_rehearsal_before_it_starts(desktop):
 @needs_lsl
 def test_the_rig_command_sends_its_test_codes_to_both_outputs(desktop, box):
     arguments = ["rig", "--unattended", "--serial", box.port, "--lsl", "d", *flags(desktop)]
-    process, recording = record_lsl(
-        "d", desktop.command(TASK, arguments), desktop.home, desktop.environment
-    )
+    process, recording = recorded(desktop, arguments)
     each_line_then_all = [1, 2, 4, 8, 16, 32, 64, 128, 255]
     assert box.codes == each_line_then_all
     assert [code for code, *_ in recording["samples"]] == each_line_then_all
