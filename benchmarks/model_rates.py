@@ -69,7 +69,7 @@ ROWS = (
     Row("four effects", EVERYTHING, MANY),
     Row("one effect, with no lapses", CAUTION, SPEED, lapse_rate=0),
     Row("full DDM, fitted with the basic one", CAUTION, SPEED, share=0.2, **VARIABLE),
-    Row("no history", HISTORY, share=0.2),
+    Row("no history", HISTORY),
     Row("a 1.5 s deadline", CAUTION, SPEED, deadline_s=1.5, share=0.2),
     Row("full DDM, fitted so", FULL, SPEED, participants=12, share=0.1, **VARIABLE),
 )
