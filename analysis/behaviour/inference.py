@@ -64,15 +64,3 @@ def ratio_of(top: np.ndarray, bottom: np.ndarray) -> Estimate:
     reach = np.sqrt(max(form[0, 1] ** 2 - form[0, 0] * form[1, 1], 0))
     low, high = (form[0, 1] - reach) / form[1, 1], (form[0, 1] + reach) / form[1, 1]
     return Estimate(means[0] / means[1], low, high, test.t, test.df)
-
-
-def p_of_larger(estimate: Estimate, correlation: float) -> float:
-    """The chance that either of two correlated t statistics is as far from 0 as this one.
-
-    In polar form the pair is R·(cos φ, cos(φ - α)), with cos α the correlation, φ uniform, and
-    P(R > r) = (1 + r²/df)^(-df/2).
-    """
-    angles = (np.arange(720) + 0.5) * np.pi / 720
-    apart = np.arccos(np.clip(correlation, -1, 1))
-    reach = np.maximum(np.cos(angles) ** 2, np.cos(angles - apart) ** 2)
-    return float(np.mean((1 + estimate.t**2 / (estimate.df * reach)) ** (-estimate.df / 2)))
