@@ -114,6 +114,8 @@ def whatever_the_size(folder):
     report = cell(COMMANDS["report"].split(), folder, uncompiled)
     yield "`report`, 34 × 161, first run after installing", report
 
+    yield from with_the_full_model(folder)
+
     for command in ONE_OFF_COMMANDS:
         label = " ".join("SESSION.csv" if ".csv" in word else word for word in command.split())
         yield f"`{label}`", cell(command.split(), folder)
@@ -127,6 +129,15 @@ def whatever_the_size(folder):
     with virtual_desktop(folder) as desktop:
         autopilot = cell(["rdm-task", "run", "--autopilot"], folder, desktop.environment)
     yield "`run --autopilot`", autopilot
+
+
+def with_the_full_model(folder):
+    """This design's own model has both ranges, which makes its posterior the longest wait."""
+    simulate = "rdm-analysis simulate speed-accuracy --participants 34 --out cued"
+    subprocess.run(simulate.split(), cwd=folder, capture_output=True, check=True)
+    for flags in ("", " --only behaviour,fits"):
+        report = f"rdm-analysis report cued --out out{flags}"
+        yield f"`report{flags}`, 34 people of `speed-accuracy`", cell(report.split(), folder)
 
 
 def to_the_first_page(folder):
