@@ -60,6 +60,14 @@ def test_the_models_of_a_file_are_compared(report, tmp_path):
     assert "The model “bound” has the lowest BIC" in page
 
 
+def test_the_lowest_bic_is_not_said_to_rule_out_a_model_that_fits(report, tmp_path):
+    (tmp_path / "m.yaml").write_text(
+        "bare: {}\nrich: {bound: emphasis * cue, non_decision: emphasis * cue}"
+    )
+    _, _, page = report(factorial_study({SPEED: -0.2}, 30), "--models", tmp_path / "m.yaml")
+    assert "But “bare” misfits, and “rich” does not." in page
+
+
 def test_a_wrong_formula_stops_the_report(report):
     status, said, page = report(factorial_study(participants=2), "--start", "queue")
     assert status != 0
