@@ -9,9 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.common.output import write_results
-from analysis.reading.account import counted
 from analysis.reading.dataset import Dataset
 from rdm_task.common.errors import UserError
+from rdm_task.common.words import counted
 
 FORMATS = ("bids", "hssm", "xlsx")
 """Each is a module here with a function `files_of`."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from rdm_task.common.words import counted
+
 MOST_REASONS = 3
 
 
@@ -85,10 +87,6 @@ def _who_and_why(excluded: pd.DataFrame) -> str:
     if len(excluded) > MOST_REASONS:
         return some_of(list(excluded["participant"]))
     return "; ".join(f"{row.participant} ({row.reason})" for row in excluded.itertuples())
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def some_of(names: list[str], most: int = 12) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.common.output import sha256_of
-from analysis.reading.account import Account, counted
+from analysis.reading.account import Account
 from analysis.reading.conditions import ConditionData, conditions_of
 from analysis.reading.files import Found, read_files
 from analysis.reading.merging.assemble import assemble
@@ -22,6 +22,7 @@ from analysis.reading.one_file.table import FileTrials
 from analysis.reading.options import ReadOptions
 from analysis.reading.unused import check_options_applied
 from rdm_task.common.errors import UserError
+from rdm_task.common.words import counted
 from rdm_task.data.copies import Copy, remember_output
 from rdm_task.data.sidecar import Sidecar
 

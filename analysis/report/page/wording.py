@@ -8,7 +8,7 @@ import jinja2
 import pandas as pd
 
 from analysis.behaviour.inference import p_value
-from analysis.reading.account import counted
+from rdm_task.common.words import counted, joined
 
 
 def number(value: Any, spec: str = "g") -> str:
@@ -29,7 +29,7 @@ def listing(items: Iterable[Any], most: int = 12) -> str:
     names = [str(item) for item in items]
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return joined(names)
 
 
 @cache

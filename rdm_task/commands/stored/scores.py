@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rdm_task.common.errors import UserError
+from rdm_task.common.words import counted
 from rdm_task.data.archive import Archive, Stored
 from rdm_task.data.copies import Session
 from rdm_task.session.flow import standing_after
@@ -35,7 +36,7 @@ def ranking(folder: Path) -> str:
     for condition, entries in groupby(scores, lambda score: score.condition):
         lines += [condition, *_ranked(list(entries))]
     if withdrawn := len(sessions) - len(scores):
-        lines.append(f"Left out: {withdrawn} withdrawn session{'s' * (withdrawn > 1)}.")
+        lines.append(f"Left out: {counted(withdrawn, 'withdrawn session')}.")
     return "\n".join([*lines, *(f"Unreadable: {cause}" for cause in archive.unreadable.values())])
 
 

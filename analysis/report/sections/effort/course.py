@@ -11,6 +11,7 @@ from analysis.effort.adaptation.course_wording import differences_sentence
 from analysis.effort.adaptation.evidence import Evidence
 from analysis.report.chapter import Chapter
 from analysis.report.figures import adaptation as figures
+from analysis.report.figures.behaviour import label_of
 from analysis.report.section import Result, Section
 from analysis.report.sections.effort.adaptation import factors_of, tested
 
@@ -59,8 +60,8 @@ def _split(chapter: Chapter, column: str) -> Family:
         return {}
     family = {}
     for value, rows in line.table.groupby(column, observed=True).indices.items():
-        label = f"{value:g}" if isinstance(value, float) else value
-        name = str(label) if column == "condition" else f"{chapter.name}, group {label}"
+        label = label_of(value)
+        name = label if column == "condition" else f"{chapter.name}, group {label}"
         with suppress(Unsupported):
             part = line.of_rows(np.isin(np.arange(len(line)), rows))
             family[name] = Evidence.of(
