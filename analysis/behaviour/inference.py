@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+ALPHA = 0.05
+
 
 class Estimate(NamedTuple):
     """A value, its 95% interval, and the t statistic that tests it against 0."""

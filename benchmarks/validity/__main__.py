@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from analysis.behaviour.inference import Estimate, mean_of
+from analysis.behaviour.inference import ALPHA, Estimate, mean_of
 from analysis.effort.adaptation.course import MEASURES, differences_table, effect_by_person
-from analysis.effort.adaptation.evidence import ALPHA, PARAMETERS, Evidence
+from analysis.effort.adaptation.evidence import PARAMETERS, Evidence
 from benchmarks.validity import dealt
 from benchmarks.validity.rows import FIXED_BOUND, LIMITS, MOVING_BOUND, PAIRS, Pair, Row
 from benchmarks.validity.studies import ramp, simulate

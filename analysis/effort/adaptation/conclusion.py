@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from analysis.behaviour.inference import mean_of
+from analysis.behaviour.inference import ALPHA, mean_of
 from analysis.effort.adaptation.course import by_block_table, course_table, differences_table
 from analysis.effort.adaptation.estimation.instrument import first_stage
 from analysis.effort.adaptation.evidence import (
-    ALPHA,
     FORMS,
     PARAMETERS,
     SMALLEST_GAMMA,

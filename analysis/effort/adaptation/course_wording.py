@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.behaviour.inference import Estimate, p_value
-from analysis.effort.adaptation.evidence import ALPHA
+from analysis.behaviour.inference import ALPHA, Estimate, p_value
 from analysis.effort.adaptation.wording import WHEN, percent
 
 

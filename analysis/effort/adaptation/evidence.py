@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from analysis.behaviour.inference import Estimate, ratio_of
+from analysis.behaviour.inference import ALPHA, Estimate, ratio_of
 from analysis.common.errors import Unsupported
 from analysis.effort.adaptation.estimation.mixture import Mixture
 from analysis.effort.adaptation.estimation.slopes import Slopes
@@ -20,7 +20,6 @@ from rdm_task.common.errors import UserError
 CAUSES = ("previous", "expected")
 PARAMETERS = ("bound", "drift", "non_decision_s", "start", "drift_bias", "guesses")
 FORMS = ("hierarchical", "trend")
-ALPHA = 0.05
 SMALLEST_GAMMA = 0.1
 """The smallest |γ| of interest: an RT one SD from usual moves the next bound by 10%."""
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from analysis.behaviour.inference import ALPHA
 from analysis.effort.adaptation.evidence import FORMS, Evidence
 from analysis.effort.fitting import fit_effects
 from analysis.effort.models import DESIGN_MODEL, MODELS, Model
@@ -14,7 +15,6 @@ from rdm_task.common.errors import UserError
 
 GAMMA = "gamma"
 GAMMAS = (0.1, 0.2)
-ALPHA = 0.05
 MOST_VALUES = 50
 
 

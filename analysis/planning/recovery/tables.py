@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from analysis.behaviour.inference import ALPHA
 from analysis.ddm.fitting.fits import Fit
 from analysis.ddm.results.comparison import bic_by_participant
 from analysis.ddm.results.effects import Effect, effects_of
 from analysis.planning.recovery.studies import Study
 
-ALPHA = 0.05
 _EFFECT_KEYS = ["generating_model", "fitted_model", "parameter", "term"]
 
 

@@ -4,12 +4,11 @@ from functools import partial
 
 import pandas as pd
 
+from analysis.behaviour.inference import ALPHA
 from analysis.effort.ramps import ramp_test
 from analysis.report.chapter import Chapter
 from analysis.report.figures import ramps as figures
 from analysis.report.section import Result, Section
-
-ALPHA = 0.05
 
 
 def compute(chapter: Chapter) -> Result | None:
