@@ -168,7 +168,7 @@ def _account(found: Found, parts: list[Part], absent: Absent, notes: list[str]) 
     return Account(
         n_files=len(sources),
         n_skipped=len(found.skipped),
-        n_rows=sum(len(source.kept) + source.sheet.cut_short for source in sources),
+        n_rows=sum(source.n_rows for source in sources),
         n_trials=sum(len(part.rows) for part in parts),
         dropped=dict(dropped),
         n_withdrawn=absent.n_withdrawn,
@@ -182,7 +182,7 @@ def _input_files(tables: list[FileTrials], own: list[OwnSession]) -> list[InputF
     return [
         InputFile(
             source.sheet.path,
-            n_rows=len(source.kept) + source.sheet.cut_short,
+            n_rows=source.n_rows,
             columns={role: column.name for role, column in source.roles.items()},
             dropped=source.dropped,
             notes=source.notes,

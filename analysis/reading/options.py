@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from analysis.reading.roles import ROLES
+from analysis.reading.roles import RIVALS, ROLES
 from rdm_task.common.validation import validate
 from rdm_task.common.yaml_document import read_document
 from rdm_task.design.fields import Section
@@ -58,7 +58,7 @@ class ReadOptions(Section):
         if unknown := [role for role in roles if role not in ROLES]:
             raise ValueError(f"'{unknown[0]}' is not a role. Use one of {', '.join(ROLES)}.")
         named = {role for role, name in roles.items() if name.lower() != "none"}
-        for one, other in (("trial", "order"), ("coherence", "difficulty")):
+        for one, other in RIVALS:
             if {one, other} <= named:
                 raise ValueError(f"a file has either a {one} or a {other} column. Name only one.")
         return roles

@@ -41,7 +41,7 @@ _RARER_NAMES = {  # for a role that no column has a usual name of
 }
 _JOINED_ROLES = ("participant", "session", "block", "condition")
 _HINTS_ONLY = ("response", "direction")
-_RIVALS = (("trial", "order"), ("coherence", "difficulty"))
+RIVALS = (("trial", "order"), ("coherence", "difficulty"))
 """Of each pair a file uses one: the one that the user named, or else the first."""
 
 
@@ -79,7 +79,7 @@ def assign_roles(sheet: Sheet, named: Mapping[str, str]) -> dict[str, Column]:
         taken.add("session_id")
     free = [name for name in sheet.columns if name not in taken]
     for role in ROLES:
-        rivals = next((pair for pair in _RIVALS if role in pair), (role,))
+        rivals = next((pair for pair in RIVALS if role in pair), (role,))
         is_open = role not in named and not roles.keys() & set(rivals)
         if is_open and (column := _found_for(role, sheet, free, roles)):
             roles[role] = column

@@ -33,6 +33,11 @@ class Source:
     is_entry: dict[tuple[str, str], bool] = field(default_factory=dict)
     """For each role whose column holds a value of --missing, whether it passed for a real entry."""
 
+    @property
+    def n_rows(self) -> int:
+        """Kept or dropped, a half-written last line included."""
+        return len(self.kept) + self.sheet.cut_short
+
     def drop(self, rows: np.ndarray, reason: str) -> None:
         """`rows` is a mask or a list of places."""
         if count := np.count_nonzero(self.kept[rows]):
