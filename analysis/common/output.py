@@ -15,6 +15,7 @@ import pandas as pd
 
 from rdm_task.common.disk import Changes, aside_path
 from rdm_task.common.errors import UserError
+from rdm_task.data.rows import for_excel
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,7 +41,7 @@ def _guarded(cell: object) -> object:
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
     text = as_text(table).to_csv(index=False, float_format="%.12g", lineterminator="\n")
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # the mark is for Excel
+    return for_excel(text)  # the mark is for Excel
 
 
 def label_simulated(figure: "Figure") -> "Figure":

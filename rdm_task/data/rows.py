@@ -62,8 +62,11 @@ def csv_text(rows: Iterable[Iterable[Cell]]) -> str:
 
 
 def csv_bytes(rows: Iterable[Iterable[Cell]]) -> bytes:
+    return for_excel(csv_text(rows))
+
+
+def for_excel(text: str) -> bytes:
     """A whole file, with a byte-order mark if Excel needs one."""
-    text = csv_text(rows)
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
