@@ -35,8 +35,7 @@ def read_files(roots: list[Path], options: ReadOptions) -> Found:
     paths, found, bids = find_files(roots), Found(), BidsSets()
 
     def holds_trials(header: list[str]) -> bool:
-        # The table for HSSM only repeats other files' answers, and lacks the rest of their trials.
-        return looks_like_trials(header, options.column) and "history_hierarchical" not in header
+        return looks_like_trials(header, options.column) and not _is_for_hssm(header)
 
     for path, is_named in track(paths.items(), "Reading"):
         if is_erasure(path):
@@ -47,7 +46,7 @@ def read_files(roots: list[Path], options: ReadOptions) -> Found:
             found.skipped.append(path)
         elif (sheet := open_sheet(path, options, holds_trials)).columns:
             found.tables.append(read_table(sheet, options, *bids.about(path)))
-        elif is_named and "history_hierarchical" not in sheet.header:
+        elif is_named and not _is_for_hssm(sheet.header):
             found.tables.append(_read_anyway(path, options))
         elif sheet.header or path.suffix.lower() != ".json":
             found.skipped += [] if bids.describes(path) else [path]
@@ -55,12 +54,21 @@ def read_files(roots: list[Path], options: ReadOptions) -> Found:
         likeliest = max(found.skipped, key=lambda path: path.stat().st_size)
         found.tables.append(_read_anyway(likeliest, options))
         found.skipped.remove(likeliest)
-    # Whoever names a session's CSV means its sidecar too, and the erasures beside it.
+    _add_companions(found, paths)
+    return found
+
+
+def _is_for_hssm(header: list[str]) -> bool:
+    """That export only repeats other files' answers, and lacks the rest of their trials."""
+    return "history_hierarchical" in header
+
+
+def _add_companions(found: Found, paths: dict[Path, bool]) -> None:
+    """Whoever names a session's CSV means its sidecar too, and the erasures beside it."""
     named = [path for path, is_named in paths.items() if is_named]
     found.sidecars += [s for s in map(sidecar_path, named) if s not in paths and _is_sidecar(s)]
     beside = (path for folder in {path.parent for path in named} for path in folder.iterdir())
     found.erasures += [path for path in beside if is_erasure(path) and path not in paths]
-    return found
 
 
 def _read_anyway(path: Path, options: ReadOptions) -> FileTrials:

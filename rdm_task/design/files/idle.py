@@ -9,7 +9,13 @@ from rdm_task.design.trial.changes import NAMEABLE, SINGLE_VALUES, Changes, Sett
 from rdm_task.design.trial.settings import TrialSettings
 
 # Format 1 files could hold these to no effect, and must still run.
-_ONLY_REMARKED = {("dots", "jitter_deg_s"), ("timing", "feedback_s"), ("text", "ready")}
+_ONLY_REMARKED = {
+    ("dots", "jitter_deg_s"),
+    ("timing", "feedback_s"),
+    ("text", "ready"),
+    ("practice", "levels"),
+    ("blocks", "minimum_break_s"),
+}
 
 
 def check_idle_settings(condition: Condition, document: Document) -> None:
@@ -33,8 +39,7 @@ def check_idle_settings(condition: Condition, document: Document) -> None:
                     used.add(address)
     for address, reason in reasons.items():
         if address not in used and (document.states(address) or "columns" in address):
-            report = document.remark if address in _ONLY_REMARKED else document.complain
-            report(address, f"this has no effect, since {reason}. Change that, or remove this.")
+            _report(document, address, reason)
 
 
 def _address(document: Document, source: Address, setting: Setting) -> Address:
@@ -61,40 +66,52 @@ def _changed_at_top(condition: Condition) -> Iterator[Setting]:
 
 
 def check_idle_structure(condition: Condition, document: Document) -> None:
-    def idle(address: Address, reason: str, refuse: bool = True) -> None:
+    for address, reason in (*_idle_in_order(condition), *_idle_in_factors(condition, document)):
         if document.states(address):
-            report = document.complain if refuse else document.remark
-            report(address, f"this has no effect, since {reason}. Change that, or remove this.")
+            _report(document, address, reason)
+    _remark_on_copied_columns(condition, document)
 
-    stretches = condition.layout.stretches
-    if condition.part_order != "listed" and sum(part.movable for part in condition.parts) < 2:
-        idle(("part_order",), "fewer than two parts can move")
-    if condition.rounds > 1 and not any(part.movable for part in condition.parts):
-        idle(("rounds",), "there is no part to repeat")
+
+def _report(document: Document, address: Address, reason: str) -> None:
+    report = document.remark if address in _ONLY_REMARKED else document.complain
+    report(address, f"this has no effect, since {reason}. Change that, or remove this.")
+
+
+def _idle_in_order(condition: Condition) -> Iterator[tuple[Address, str]]:
+    """Among the settings of parts, practice and breaks."""
+    n_movable = sum(part.movable for part in condition.parts)
+    if condition.part_order != "listed" and n_movable < 2:
+        yield ("part_order",), "fewer than two parts can move"
+    if condition.rounds > 1 and not n_movable:
+        yield ("rounds",), "there is no part to repeat"
     for place, part in enumerate(condition.parts):
         if part.pinned and condition.part_order == "listed" and condition.rounds == 1:
-            idle(("parts", place, "pinned"), "part_order is 'listed'")
+            yield ("parts", place, "pinned"), "part_order is 'listed'"
         if part.practice and part.scoring:
-            idle(("parts", place, "scoring"), "practice is not scored")
+            yield ("parts", place, "scoring"), "practice is not scored"
         for name in set(part.mix or []) & {*part.set, *condition.between}:
-            idle(("parts", place, "mix"), f"{name} keeps one level here")
+            yield ("parts", place, "mix"), f"{name} keeps one level here"
+    if condition.practice.levels and not condition.practice.trials:
+        yield ("practice", "levels"), "practice has no trials"
+    if condition.blocks.minimum_break_s and not (condition.blocks.trials or condition.parts):
+        yield ("blocks", "minimum_break_s"), "there are no breaks"
+
+
+def _idle_in_factors(condition: Condition, document: Document) -> Iterator[tuple[Address, str]]:
+    stretches = condition.layout.stretches
     shown = {pair for one in stretches for variant in one.variants() for pair in variant.levels}
     for name, levels in condition.factors.items():
         for level, settings in levels.items():
             address = ("factors", name, level)
             if (name, level) not in shown:
-                idle(
-                    address if address in document.places else address[:2],
-                    "no trial has this level",
-                )
+                nearest = address if address in document.places else address[:2]
+                yield nearest, "no trial has this level"
             if settings.weight != 1 and not any(name in one.mixed for one in stretches):
-                idle((*address, "weight"), f"{name} is never mixed")
+                yield (*address, "weight"), f"{name} is never mixed"
 
-    if condition.practice.levels and not condition.practice.trials:
-        idle(("practice", "levels"), "practice has no trials", refuse=False)
-    if condition.blocks.minimum_break_s and not (condition.blocks.trials or condition.parts):
-        idle(("blocks", "minimum_break_s"), "there are no breaks", refuse=False)
-    for stretch in stretches:
+
+def _remark_on_copied_columns(condition: Condition, document: Document) -> None:
+    for stretch in condition.layout.stretches:
         for name in stretch.list_columns:
             dotted = [known for known in NAMEABLE if name in known.split(".") and "." in known]
             if dotted and name not in (*NAMEABLE, *condition.factors):

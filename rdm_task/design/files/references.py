@@ -35,9 +35,13 @@ def check_references(condition: Condition, document: Document) -> None:
         if part.own_levels and (problem := _own_levels_problem(stretch)):
             document.complain((*address, "own_levels"), problem)
 
-    names = [one.name for one in condition.layout.listed] + ["practice"] * bool(
-        condition.practice.trials
-    )
+    _check_parts(condition, document)
+
+
+def _check_parts(condition: Condition, document: Document) -> None:
+    names = [stretch.name for stretch in condition.layout.listed]
+    if condition.practice.trials:
+        names.append("practice")
     for stretch in condition.layout.listed:
         if names.count(stretch.name) > 1:
             document.complain((*stretch.address, "name"), "two parts have this name. Change one.")
