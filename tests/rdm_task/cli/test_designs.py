@@ -11,14 +11,6 @@ from rdm_task.stimulus.dots import DotPath
 from tests.support.scripted import new_log, play
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.delenv("DISPLAY", raising=False)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
-    monkeypatch.chdir(tmp_path)
-
-
 def test_check_goes_on_after_a_mistake(command):
     status, said = command(main, "check", "absent.yaml", "experiment1")
     assert status == 1
