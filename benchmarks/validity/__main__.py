@@ -92,7 +92,7 @@ def tables() -> Iterator[dict[str, Study]]:
             for delay_s in (0.0, 0.04)
         }
     yield {f"{pair.name} | ramp": partial(pair_of_studies, pair) for pair in PAIRS}
-    yield {f"null: {name} | own": partial(bundled.null_study, name) for name in bundled.DESIGNS}
+    yield {f"design: {name} | own": partial(bundled.study, name) for name in bundled.DESIGNS}
 
 
 def main() -> None:

@@ -1,19 +1,27 @@
-"""Studies of the bundled designs in which nothing has an effect, with `simulate`'s default
-people."""
+"""Studies of the bundled designs, with `simulate`'s default people, judged by the report's steps.
+
+Those people have practice, slow wander and sequential effects, which no fitted model has.
+"""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from analysis.common.errors import Unsupported
 from analysis.effort.adaptation.evidence import Evidence
-from analysis.inference.effect_conclusion import effect_test
-from analysis.inference.tested_terms import tested_formula
-from analysis.planning.power import Case
+from analysis.inference.check import check_table
+from analysis.io.account import ConditionData
+from analysis.planning.simulation.people import PeopleKind
 from analysis.planning.simulation.scenario import chosen_model, drawn_scenario
-from analysis.trials.timeline import Timeline
+from analysis.planning.simulation.simulate import study_table
+from analysis.report.chapter import Chapter
+from analysis.report.questions import effects_tested
+from analysis.report.sections.models.fits import resting_fit
+from analysis.report.settings import ReportSettings
 from rdm_task.design import as_condition
 
+PEOPLE = 34
 DESIGNS = (
     "speed-accuracy",
     "prior-cue",
@@ -35,17 +43,40 @@ DESIGNS = (
 """The other four designs' reports make neither test."""
 
 
-def null_study(name: str, rng: np.random.Generator) -> dict[str, float]:
-    """Whether the test of the design's factors claims anything or, if it has none, whether the
-    adaptation test says "adapts"."""
+def study(name: str, rng: np.random.Generator) -> dict[str, float]:
+    """Where the design's default people have an effect, a second study is without it."""
+    usual, null = _populations(name)
+    chapter = _chapter(name, usual, rng)
+    moved = {effect.partition(":")[0] for effect, size in usual.effects.items() if size}
+    check = check_table([resting_fit(chapter)], by=chapter.by)
+    return {
+        "claims under the null": _claims(_chapter(name, null, rng) if moved else chapter),
+        "false claims beside its own effect": _claims(chapter, but=moved) if moved else np.nan,
+        "misfit": check["misfit"].any(),
+    }
+
+
+@cache
+def _populations(name: str) -> tuple[PeopleKind, PeopleKind]:
     design = as_condition(name)
     scenario = drawn_scenario(design, chosen_model(design, None), None, None)
-    slopes = [effect for effect, value in scenario.kind().effects.items() if value]
-    without_effects = replace(scenario, effects=dict.fromkeys(slopes, 0.0))
-    timeline = Timeline.of(Case(without_effects, "", 0).simulate(34, rng))
+    usual = scenario.kind()
+    effects = {effect: 0.0 for effect, size in usual.effects.items() if size}
+    return usual, replace(scenario, effects=effects).kind()
+
+
+def _chapter(name: str, population: PeopleKind, rng: np.random.Generator) -> Chapter:
+    design = as_condition(name)
+    trials = study_table(design, population.draw(PEOPLE, rng), rng, lean=True)
+    return Chapter(ConditionData(name, trials, design), ReportSettings(), files=[])
+
+
+def _claims(chapter: Chapter, but: set[str] = frozenset()) -> float:
+    """Whether the effect test claims any other parameter or, for a design with no factor, whether
+    the adaptation test says "adapts"."""
     try:
-        if formula := tested_formula(timeline, design, ()):
-            return {"claims": effect_test(timeline, formula).attribution["found"].any()}
-        return {"claims": Evidence.of(timeline).verdict == "adapts"}
+        if test := chapter.once(effects_tested):
+            return bool(set(test.attribution.query("found == 1")["parameter"]) - but)
+        return Evidence.of(chapter.timeline).verdict == "adapts"
     except Unsupported:
-        return {"claims": np.nan}
+        return np.nan
