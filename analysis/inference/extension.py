@@ -73,7 +73,9 @@ def extend(base: Fit, tests: Sequence[Effects] = (), name: str = EXTENDED) -> Ex
     if problem.model.memory is not None:
         return Extension(base, [], [], None)  # a fitted memory allows nothing to be shared
     tried = [*_missing_parameters(problem), *_curved_drift(problem)]
-    if not problem.family.is_race:  # the effect test speaks of the diffusion model's parameters
+    if problem.family.is_race:
+        tried += _drift_of_the_others(problem)
+    else:  # the effect test speaks of the diffusion model's parameters
         for effect in _missing_effects(problem, tests):
             with suppress(FormulaError):  # the model's own terms may already say the same
                 _problem_with(problem, [effect])
@@ -116,6 +118,16 @@ def _curved_drift(problem: Problem) -> list[Addition]:
     if problem.design.formulas[drift].text != "difficulty" or problem.model.drift is not None:
         return []
     return [Addition(drift, (_CURVE,), ("the square and the cube of the difficulty",))]
+
+
+def _drift_of_the_others(problem: Problem) -> list[Addition]:
+    """A race's usual drift lets the coherence speed up the correct answer's accumulator alone. If
+    it slows the others too, accuracy rises more with the coherence than the RTs would suggest."""
+    drift = problem.family.drift
+    is_usual = problem.design.formulas[drift].text == "match:coherence"
+    if not is_usual or problem.model.drift is not None or len(problem.timeline.levels) < 2:
+        return []
+    return [Addition(drift, ("coherence",), ("coherence",))]
 
 
 def _missing_effects(problem: Problem, tests: Sequence[Effects]) -> list[Addition]:
