@@ -24,7 +24,7 @@ from analysis.inference.fit import fit_each
 from analysis.inference.posterior import posterior
 from analysis.inference.posterior.multilevel import Multilevel
 from analysis.inference.posterior.sampler import CHAINS, regularised_mode
-from analysis.inference.posterior.state import State, evaluate
+from analysis.inference.posterior.state import Data, State, evaluate
 
 DRAWS = 1000
 MODELS = {"one": ["hierarchical"], "three": None}
@@ -113,7 +113,7 @@ def log_posterior(position, data, hierarchy, centred):
 def nuts_target(fit):
     """The arguments of `log_posterior`, at our own starting point. The drift, bound and
     non-decision time are centred, because each person's data says much about them."""
-    model, data = Multilevel.of(fit.problem), fit.problem.likelihood.packed
+    model, data = Multilevel.of(fit.problem), Data.of(fit.problem.likelihood.packed)
     values = regularised_mode(data, model.hierarchy, model.start(fit.estimates)).values
     means, sds = values.mean(axis=0), values.std(axis=0)
     centred = np.array([each.name not in ("gamma", "trend") for each in fit.problem.coefficients])

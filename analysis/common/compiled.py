@@ -23,7 +23,7 @@ _ROOT = Path(__file__).parents[2]
 
 def compiled(function: Function) -> Function:
     """Compile on first use, and keep the result for later runs. A call releases the GIL."""
-    return cast(Function, _kept(numba.njit, function, nogil=True, no_cfunc_wrapper=True))
+    return cast(Function, _kept(numba.njit, function, nogil=True))
 
 
 def helper(function: Function) -> Function:
@@ -44,6 +44,12 @@ def inlined(function: Function) -> Function:
 def c_function(function: Callable[..., Any], signature: Any) -> Any:
     """Compile now, as a function that other compiled code can call by its `address`."""
     return _kept(numba.cfunc, function, signature)
+
+
+def as_argument(function: Any, signature: Any) -> Any:
+    """A `compiled` function as a value, which other compiled code can be given and can call."""
+    function.compile(signature.args)
+    return numba.types.CompileResultWAP(function.overloads[signature.args])
 
 
 def _kept(compiler: Any, function: Callable[..., Any], *signature: Any, **options: bool) -> Any:

@@ -4,11 +4,12 @@ A "row" of the data is one process of one trial, and a trial's rows are next to 
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
-from analysis.common.compiled import compiled, helper, inlined
+from analysis.common.compiled import compiled, helper, inlined, pasted
 from analysis.models.family import Link
 from analysis.models.fastmath import exp, log
 from analysis.models.kernels import (
@@ -251,7 +252,7 @@ def _mix_with_contaminants(
         table[GRADIENT + LAPSE_ODDS, i] = (lapses[i] / total - 1 / all_odds) / n_processes
 
 
-@inlined
+@pasted
 def _fill_table(
     data: Packed, first: int, count: int, coefficients: np.ndarray, table: np.ndarray
 ) -> None:
@@ -337,6 +338,12 @@ def add_log_likelihoods(
             for place in range(len(by_row) - 1):
                 _copy(table[GRADIENT + data.used[place]], by_row[1 + place][n_done:], count)
             n_done += count
+
+
+def signature_for(data: Packed) -> Any:
+    """The types that `add_log_likelihoods` takes, which are the same for all data."""
+    vector, matrix = numba.float64[::1], numba.float64[:, ::1]
+    return numba.void(numba.typeof(data), numba.int64[::1], matrix, vector, matrix, matrix)
 
 
 @inlined

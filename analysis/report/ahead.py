@@ -1,9 +1,10 @@
 """Compile the posterior's sampler on another core, while a first report does all else.
 
 The sampler is half of all that has to be compiled, and a process compiles one thing at a time. So a
-second process samples a tiny made-up study, which leaves the compiled code where it is kept.
+second process samples a prior, which leaves the compiled code where it is kept.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -13,12 +14,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 import pandas as pd
 
 from analysis.common.progress import track
-from analysis.inference.fit import fit
 from analysis.inference.posterior.moves import sweep
+from analysis.inference.posterior.multilevel import Multilevel
+from analysis.inference.posterior.sampler import Sampler
+from analysis.inference.posterior.state import Data
+from analysis.inference.problem import Problem
+from analysis.models.compiled_likelihood import signature_for
+from analysis.models.model import MODELS
+from analysis.trials.timeline import Timeline
 
 _LOOK_EVERY_S = 0.1
 _compilers: list[subprocess.Popen] = []
@@ -62,17 +70,19 @@ def _awaits_compiling(function: Any) -> bool:
     return not any(Path(folder).glob(f"*.{function.__name__}-*.nbc"))
 
 
-def _sample_a_tiny_study() -> None:
-    rng = np.random.default_rng(0)
-    count = 400
-    columns = {
-        "participant": np.arange(count) % 4,
-        "coherence": 0.2,
-        "rt_s": 0.3 + rng.gamma(3, 0.15, count),
-        "correct": rng.binomial(1, 0.8, count),
-    }
-    fit(pd.DataFrame(columns)).sample(draws=100)
+def _sample_a_prior() -> None:
+    """With a likelihood that adds nothing, since the real one takes seconds to compile."""
+    count = 40
+    columns = {"participant": np.arange(count) % 2, "correct": np.arange(count) % 3 > 0}
+    trials = pd.DataFrame(columns).assign(coherence=0.2, rt_s=np.linspace(0.5, 1, count))
+    problem = Problem.of(Timeline.of(trials), MODELS["simple"])
+    packed = problem.likelihood.packed
+    flat = numba.cfunc(signature_for(packed))(lambda data, units, at, sums, gradients, by_row: None)
+    model = Multilevel.of(problem)
+    start = model.start(np.ones((2, len(problem.coefficients))))
+    Sampler(Data(packed, flat), model.hierarchy, start, seed=0, name="prior")
 
 
 if __name__ == "__main__":
-    _sample_a_tiny_study()
+    gc.disable()  # the compiler makes millions of objects, and this process is short
+    _sample_a_prior()

@@ -15,6 +15,7 @@ from scipy.special import softmax
 
 from analysis.common.compiled import compiled, helper, pasted
 from analysis.inference.posterior.state import (
+    Data,
     Draws,
     Hierarchy,
     State,
@@ -23,7 +24,6 @@ from analysis.inference.posterior.state import (
     copy_of,
     evaluate,
 )
-from analysis.models.compiled_likelihood import Packed
 
 # These set how fast the chains mix, not what they converge to.
 _BATCH = 20  # draws whose mean shows how slowly a value mixes
@@ -119,7 +119,7 @@ def _fitted(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @compiled
 def refresh(
-    rng: Generator, data: Packed, hierarchy: Hierarchy, mixtures: Mixtures, draws: Draws
+    rng: Generator, data: Data, hierarchy: Hierarchy, mixtures: Mixtures, draws: Draws
 ) -> None:
     """Let the slow participants jump from each of one chain's draws, given that draw's population.
     A draw from the posterior is still one afterwards, and depends less on its neighbours."""
@@ -134,7 +134,7 @@ def refresh(
 @pasted
 def jump(
     rng: Generator,
-    data: Packed,
+    data: Data,
     hierarchy: Hierarchy,
     mixtures: Mixtures,
     state: State,

@@ -19,6 +19,7 @@ from analysis.inference.posterior.jumps import Mixtures, jump
 from analysis.inference.posterior.state import (
     Chain,
     Conditional,
+    Data,
     Draws,
     Gaussian,
     Hierarchy,
@@ -34,7 +35,6 @@ from analysis.inference.posterior.state import (
     set_values,
     standard_scores,
 )
-from analysis.models.compiled_likelihood import Packed
 from analysis.models.fastmath import exp, log
 
 # These set how fast the chains mix, not what they converge to.
@@ -62,7 +62,7 @@ _TEMPERED_SHARE = 0.5  # far from its centre the approximation is too steep, and
 @compiled
 def sweep(
     rng: Generator,
-    data: Packed,
+    data: Data,
     hierarchy: Hierarchy,
     gaussian: Gaussian,
     mixtures: Mixtures,
@@ -96,7 +96,7 @@ def sweep(
 @pasted
 def _split_hmc(
     rng: Generator,
-    data: Packed,
+    data: Data,
     hierarchy: Hierarchy,
     gaussian: Gaussian,
     is_slow: np.ndarray,
@@ -206,7 +206,7 @@ class Marginal(NamedTuple):
 
 @pasted
 def _surrogate_extensions(
-    rng: Generator, data: Packed, hierarchy: Hierarchy, gaussian: Gaussian, chain: Chain
+    rng: Generator, data: Data, hierarchy: Hierarchy, gaussian: Gaussian, chain: Chain
 ) -> None:
     """Move 2. The likelihood is nearly normal in an extension, but in its logarithm it is a plateau
     that ends in a cliff, which defeats HMC. The basic values keep their standard scores."""
@@ -367,7 +367,7 @@ def _sd_log_density(sd: float, scale: float, deviations: np.ndarray, noise: np.n
 @pasted
 def _non_centred_population(
     rng: Generator,
-    data: Packed,
+    data: Data,
     hierarchy: Hierarchy,
     gaussian: Gaussian,
     chain: Chain,
@@ -396,7 +396,7 @@ def _non_centred_population(
 @pasted
 def _move_block(
     rng: Generator,
-    data: Packed,
+    data: Data,
     hierarchy: Hierarchy,
     gaussian: Gaussian,
     chain: Chain,

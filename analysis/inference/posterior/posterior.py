@@ -27,7 +27,7 @@ from analysis.inference.posterior.diagnostics import Loo, diagnose, leave_one_ou
 from analysis.inference.posterior.multilevel import Multilevel, Sample
 from analysis.inference.posterior.netcdf import inference_data, save
 from analysis.inference.posterior.sampler import CHAINS, Sampler
-from analysis.inference.posterior.state import Draws
+from analysis.inference.posterior.state import Data, Draws
 from analysis.inference.problem import Problem
 from rdm_task.common.errors import UserError
 
@@ -168,8 +168,8 @@ def posterior_of(fit: Maximum, seed: int = 0, draws: int = 1000) -> Posterior:
     if draws < _MIN_DRAWS:
         raise UserError(f"draws must be at least {_MIN_DRAWS}, or no chain can be checked.")
     model = Multilevel.of(problem)
-    start = model.start(fit.estimates)
-    sampler = Sampler(problem.likelihood.packed_for_sums, model.hierarchy, start, seed, fit.name)
+    data = Data.of(problem.likelihood.packed_for_sums)
+    sampler = Sampler(data, model.hierarchy, model.start(fit.estimates), seed, fit.name)
 
     def summary_of(kept: Draws) -> Posterior:
         points = model.points(kept)

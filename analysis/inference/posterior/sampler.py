@@ -12,8 +12,15 @@ import numpy as np
 from analysis.common.progress import track
 from analysis.inference.posterior.jumps import Mixtures, refresh, reliabilities
 from analysis.inference.posterior.moves import QUARTER_TURN, sweep
-from analysis.inference.posterior.state import Chain, Draws, Gaussian, Hierarchy, State, evaluate
-from analysis.models.compiled_likelihood import Packed
+from analysis.inference.posterior.state import (
+    Chain,
+    Data,
+    Draws,
+    Gaussian,
+    Hierarchy,
+    State,
+    evaluate,
+)
 
 CHAINS = 4  # the fewest that Vehtari et al. (2021) advise for R-hat
 
@@ -36,7 +43,7 @@ class Sampler:
     """Each chain has its own random numbers, so the draws do not depend on the number of cores."""
 
     def __init__(
-        self, data: Packed, hierarchy: Hierarchy, start: np.ndarray, seed: int, name: str
+        self, data: Data, hierarchy: Hierarchy, start: np.ndarray, seed: int, name: str
     ) -> None:
         self._data = data
         self._hierarchy = hierarchy
@@ -125,7 +132,7 @@ class Sampler:
         )
 
 
-def regularised_mode(data: Packed, hierarchy: Hierarchy, estimates: np.ndarray) -> State:
+def regularised_mode(data: Data, hierarchy: Hierarchy, estimates: np.ndarray) -> State:
     """Own estimates can be wild, so maximise everyone's posterior under a rough population."""
     basic = np.arange(estimates.shape[1]) < hierarchy.n_basic
     low, median, high = np.quantile(estimates, [0.25, 0.5, 0.75], axis=0)
@@ -155,13 +162,13 @@ def _plausible_sds(hierarchy: Hierarchy, sds: np.ndarray) -> np.ndarray:
     return np.clip(sds, _MIN_START_SD * hierarchy.sd_scales, hierarchy.sd_scales)
 
 
-def _state_at(data: Packed, hierarchy: Hierarchy, values: np.ndarray) -> State:
+def _state_at(data: Data, hierarchy: Hierarchy, values: np.ndarray) -> State:
     state = State(np.array(values, order="C"), np.zeros(len(values)), np.zeros(values.shape))
     evaluate(data, hierarchy, np.arange(len(values)), state)
     return state
 
 
-def _laplace(data: Packed, hierarchy: Hierarchy, state: State) -> Gaussian:
+def _laplace(data: Data, hierarchy: Hierarchy, state: State) -> Gaussian:
     """The approximation at one state, by finite differences of the gradient."""
     steps = _FINITE_DIFFERENCE_STEP * hierarchy.spreads
     stepped = (_state_at(data, hierarchy, state.values + step) for step in np.diag(steps))

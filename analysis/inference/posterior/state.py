@@ -13,12 +13,24 @@ Compiled code here and in `moves` uses loops, because array expressions take far
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from analysis.common.compiled import compiled, helper, inlined, pasted
-from analysis.models.compiled_likelihood import Packed, add_log_likelihoods
+from analysis.common.compiled import as_argument, compiled, helper, inlined, pasted
+from analysis.models.compiled_likelihood import Packed, add_log_likelihoods, signature_for
+
+
+class Data(NamedTuple):
+    """The trials and their likelihood. That is a value, so that the sampler compiles without it."""
+
+    packed: Packed
+    add_log_likelihoods: Callable[..., None]
+
+    @classmethod
+    def of(cls, packed: Packed) -> "Data":
+        return cls(packed, as_argument(add_log_likelihoods, signature_for(packed)))
 
 
 class Hierarchy(NamedTuple):
@@ -88,7 +100,7 @@ class Draws(NamedTuple):
 
 
 @compiled
-def evaluate(data: Packed, hierarchy: Hierarchy, people: np.ndarray, state: State) -> None:
+def evaluate(data: Data, hierarchy: Hierarchy, people: np.ndarray, state: State) -> None:
     """Bring these participants' log likelihoods and gradients up to date with their values."""
     count, size = len(people), len(hierarchy.powers)
     powers = hierarchy.powers.copy()
@@ -105,7 +117,8 @@ def evaluate(data: Packed, hierarchy: Hierarchy, people: np.ndarray, state: Stat
             )
     log_likelihoods = np.zeros(count)
     gradients = np.zeros(coefficients.shape)
-    add_log_likelihoods(data, people, coefficients, log_likelihoods, gradients, np.zeros((0, 0)))
+    no_rows = np.zeros((0, 0))
+    data.add_log_likelihoods(data.packed, people, coefficients, log_likelihoods, gradients, no_rows)
     for case in range(count):
         state.log_likelihoods[people[case]] = log_likelihoods[case]
         for j in range(size):
@@ -116,7 +129,7 @@ def evaluate(data: Packed, hierarchy: Hierarchy, people: np.ndarray, state: Stat
 
 @pasted
 def evaluate_at(
-    data: Packed,
+    data: Data,
     hierarchy: Hierarchy,
     gaussian: Gaussian,
     conditional: Conditional,

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+import analysis
 from analysis.inference.posterior.moves import sweep
 from analysis.report import ahead
 
@@ -26,9 +27,10 @@ def started(monkeypatch):
     return with_script
 
 
-def test_the_tiny_study_leaves_the_sampler_where_another_process_finds_it():
-    ahead._sample_a_tiny_study()
-    assert len(sweep.signatures) == 1  # the same as any real study's
+def test_sampling_a_prior_leaves_a_real_studys_sampler_where_another_process_finds_it():
+    ahead._sample_a_prior()
+    analysis.fit(analysis.simulate_trials("experiment1", participants=3)).sample(draws=100)
+    assert len(sweep.signatures) == 1
 
     class InAnotherProcess:
         stats = sweep.stats

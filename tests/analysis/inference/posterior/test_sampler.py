@@ -9,7 +9,7 @@ import analysis
 from analysis.inference.posterior.diagnostics import diagnose
 from analysis.inference.posterior.multilevel import Multilevel
 from analysis.inference.posterior.sampler import Sampler
-from analysis.inference.posterior.state import Draws
+from analysis.inference.posterior.state import Data, Draws
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def sampler(small_study):
     fit = analysis.fit(small_study, analysis.Model("plain"))
     model = Multilevel.of(fit.problem)
     start = model.start(fit.estimates)
-    return Sampler(fit.problem.likelihood.packed, model.hierarchy, start, 0, fit.name)
+    return Sampler(Data.of(fit.problem.likelihood.packed), model.hierarchy, start, 0, fit.name)
 
 
 def test_refreshed_participants_mix_and_keep_their_place_in_the_population(sampler):
