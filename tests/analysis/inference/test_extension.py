@@ -1,6 +1,7 @@
 """The extended model, on people from a random walk that shares no code with the fits."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import analysis
@@ -94,3 +95,23 @@ def test_an_effect_that_the_model_has_under_another_name_is_not_added():
     test = analysis.effect_test(trials, "cue")
     assert "bound" in set(test.attribution.query("found == 1")["parameter"])
     assert "bound" not in {each.parameter.name for each in extend(base, [test.effects]).tried}
+
+
+def test_a_race_is_given_wrong_accumulators_that_slow_down_as_the_coherence_rises():
+    rng = np.random.default_rng(0)
+    count = 4000
+    coherence = rng.choice([0.1, 0.2, 0.4], count)
+    drifts = 1.5 + coherence * np.array([[3], [-2]])  # the correct answer's, and the other's
+    times_s = rng.wald(1.5 / drifts, 1.5**2)
+    trials = pd.DataFrame(
+        {
+            "participant": np.arange(count) % 10,
+            "coherence": coherence,
+            "correct": times_s.argmin(axis=0) == 0,
+            "rt_s": 0.3 + times_s.min(axis=0),
+        }
+    )
+    extension = extend(analysis.fit(trials, Model("race", family="racing_diffusion")))
+    effects = extension.fit.effects().set_index(["parameter", "term"])["estimate"]
+    assert effects["drift", "coherence"] == pytest.approx(-2, abs=0.6)
+    assert effects["drift", "match:coherence"] == pytest.approx(5, abs=0.5)
