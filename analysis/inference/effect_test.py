@@ -246,7 +246,7 @@ class Effects:
         Each run is made a unit. A person's own coefficients hold in all of their runs, so they
         become shared ones whose covariates are 0 on everybody else's trials.
         """
-        objective, estimates = self.fit.linearised
+        objective, estimates = self.fit.linearised()
         likelihood = objective.likelihood
         responses = likelihood.responses
         n_runs = math.ceil(N_RUNS / responses.n_units)

@@ -96,7 +96,9 @@ class JointFit:
             for index, key in enumerate(terms, N_OWN):
                 start[:, index] = known.get(key, start[0, index])
         estimates, _ = maximise(objective, start, tolerance=_TOLERANCE * len(start), roughly=True)
-        return cls(objective, estimates, list(terms), person, spare)
+        # A fit is kept for long, so it goes without the large arrays that the search has cached.
+        unpacked = Objective(replace(likelihood), prior_means)
+        return cls(unpacked, estimates, list(terms), person, spare)
 
     def mean_of(self, parameter: str) -> float:
         """Over the trials, on its link's scale, and for the drift towards the correct answer."""
@@ -107,9 +109,8 @@ class JointFit:
 
     @cached_property
     def jackknife(self) -> Jackknife:
-        return Jackknife.of(*self.linearised, self.person)
+        return Jackknife.of(*self.linearised(), self.person)
 
-    @cached_property
     def linearised(self) -> tuple[Objective, np.ndarray]:
         """The same maximum with the spare terms, and with each extension on its usual link.
 

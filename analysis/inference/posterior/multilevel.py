@@ -285,9 +285,12 @@ class Sample:
     problem: Problem
     model: Multilevel
     points: Points
-    variables: dict[str, np.ndarray]
     n_diverged: np.ndarray
     seed: int
+
+    @property
+    def variables(self) -> dict[str, np.ndarray]:
+        return self.model.variables(self.points)
 
     def spaced(self, total: int) -> np.ndarray:
         """Evenly spaced draws, at least one a chain, that make at most `total` in all chains."""

@@ -172,9 +172,7 @@ def posterior_of(fit: Maximum, seed: int = 0, draws: int = 1000) -> Posterior:
     sampler = Sampler(data, model.hierarchy, model.start(fit.estimates), seed, fit.name)
 
     def summary_of(kept: Draws) -> Posterior:
-        points = model.points(kept)
-        variables = model.variables(points)
-        return summarise(Sample(problem, model, points, variables, kept.n_diverged, seed))
+        return summarise(Sample(problem, model, model.points(kept), kept.n_diverged, seed))
 
     kept = sampler.draw(draws)
     thinning = 1.0

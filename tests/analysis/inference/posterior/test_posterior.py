@@ -104,8 +104,9 @@ def test_a_seed_gives_the_same_draws_again(small_study):
 
 
 def test_chains_that_disagree_give_no_result(small_posterior):
-    apart = np.random.default_rng(0).normal(np.arange(4)[:, None], 1, (4, 1000))
-    result = summarise(replace(small_posterior.sample, variables={"bound": apart}))
+    points = small_posterior.sample.points
+    apart = replace(points, sds=points.sds * np.arange(1, 5)[:, None, None])
+    result = summarise(replace(small_posterior.sample, points=apart))
     assert not result.converged
     assert result.summary[["mean", "sd", "ci_low", "ci_high"]].isna().all(axis=None)
 
