@@ -18,6 +18,7 @@ import pandas as pd
 
 from rdm_task.common.disk import Changes, aside_path, writing
 from rdm_task.common.errors import UserError
+from rdm_task.common.words import abridged
 from rdm_task.storage.erasure import remember_kept
 from rdm_task.storage.rows import for_excel
 
@@ -202,7 +203,7 @@ def _tell_of_other_files(folder: Path, written: Collection[str], kept: Mapping[P
     if others:
         print(
             f"Before you share {folder}, look through what this run did not write there: "
-            f"{some_of(others, _MOST_NAMED)}.",
+            f"{abridged(others, _MOST_NAMED)}.",
             file=sys.stderr,
         )
 
@@ -261,8 +262,3 @@ def _remove_if_empty(folders: Iterable[Path]) -> None:
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             folder.rmdir()
-
-
-def some_of(names: list[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more

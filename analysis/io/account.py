@@ -9,14 +9,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from analysis.common.output import some_of
 from analysis.io.merging.persons import Absent, UnmetPractice, doubts_about_people, unmet_practice
 from analysis.io.merging.pieces import UNNAMED_CONDITION, Piece
 from analysis.io.remedies import ReadingError, remedy
 from analysis.trials.exclusions import participants_table, trials_of
 from analysis.trials.table import validated
 from rdm_task.common.columns import COLUMNS
-from rdm_task.common.words import counted
+from rdm_task.common.words import abridged, counted
 from rdm_task.design import Condition
 
 MOST_REASONS = 3
@@ -117,7 +116,7 @@ class Census:
 def _who_and_why(excluded: pd.DataFrame) -> str:
     """Many reasons would crowd out the result, and the table of participants has them all."""
     if len(excluded) > MOST_REASONS:
-        return some_of(list(excluded["participant"]))
+        return abridged(excluded["participant"])
     return "; ".join(f"{row.participant} ({row.reason})" for row in excluded.itertuples())
 
 

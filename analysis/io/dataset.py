@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.common.output import sha256_of, some_of
+from analysis.common.output import sha256_of
 from analysis.io.account import Account, ConditionData, conditions_of
 from analysis.io.diagnosis import check_options_applied, read_or_diagnose
 from analysis.io.discovery import Found, read_files
@@ -24,7 +24,7 @@ from analysis.io.one_file.file_trials import FileTrials
 from analysis.io.read_options import ReadOptions
 from analysis.trials.details import details_in
 from rdm_task.common.errors import UserError
-from rdm_task.common.words import counted
+from rdm_task.common.words import abridged, counted
 from rdm_task.storage.copies import Copy
 from rdm_task.storage.erasure import remember_output
 from rdm_task.storage.sidecar import Sidecar
@@ -99,7 +99,7 @@ class Dataset:
     def results(self) -> list[str]:
         """The sheets and the figures by which a researcher would notice a misreading."""
         sheets = list(dict.fromkeys(file.sheet for file in self.files if file.sheet))
-        said = [f"Sheet read: {some_of(sheets)}."] if sheets else []
+        said = [f"Sheet read: {abridged(sheets)}."] if sheets else []
         return said + [condition.result() for condition in self.conditions.values()]
 
     @property

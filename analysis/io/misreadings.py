@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.common.output import some_of
 from analysis.io.merging.pieces import Piece
 from analysis.io.one_file import responses
 from analysis.io.one_file.source import Source, is_foreign
@@ -19,7 +18,7 @@ from analysis.io.roles import ID_NAME, PERSON_NAME, STRUCTURE_NAME, free_columns
 from analysis.trials import entries
 from analysis.trials.order import changes
 from rdm_task.common.sheets import Column, plain_name
-from rdm_task.common.words import counted, joined
+from rdm_task.common.words import abridged, counted, joined
 
 MOST_LEVELS = 12
 """A column with more is no grouping of trials."""
@@ -277,7 +276,7 @@ def _odd_people(pooled: PooledTrials) -> list[str]:
 
 def _with_accuracy(counts: pd.DataFrame) -> str:
     accuracy = counts["n_correct"] / counts["n"]
-    return some_of([f"{name} ({share:.0%} correct)" for name, share in accuracy.items()])
+    return abridged([f"{name} ({share:.0%} correct)" for name, share in accuracy.items()])
 
 
 def _under_chance(pooled: PooledTrials) -> Iterator[Sign]:

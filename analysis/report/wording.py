@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import jinja2
@@ -20,7 +20,6 @@ from analysis.report.settings import ReportSettings
 from rdm_task.common.words import abridged, counted, joined
 
 MOST_ROWS = 60
-MOST_LISTED = 12
 _STATISTICS = re.compile(r"\(95% interval(?:[^()<>]|\([^()<>]*\))*\)")
 _SVG_WIDTH = re.compile(rb'<svg [^>]*width="([\d.]+)pt"')
 
@@ -69,7 +68,7 @@ def templates() -> jinja2.Environment:
     )
     environment.filters |= {
         "number": number,
-        "listing": partial(abridged, most=MOST_LISTED),
+        "listing": abridged,
         "joined": joined,
         "quoted": "“{}”".format,
         "each_with": each_with,

@@ -12,11 +12,11 @@ def joined(items: Iterable[object], last: str = "and") -> str:
     return f"{', '.join(most)} {last} {final}" if most else final
 
 
-def abridged(items: Iterable[object], most: int) -> str:
+def abridged(items: Iterable[object], most: int = 12) -> str:
     """`joined`, with any after the first few only counted."""
     names = [str(item) for item in items]
     if len(names) > most:
-        names = [*names[:most], f"{len(names) - most} more"]
+        names = [*names[:most], f"{len(names) - most:,} more"]
     return joined(names)
 
 

@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 from typing import NamedTuple, Self
 
-from analysis.common.output import some_of
 from analysis.io.merging.pieces import OwnSession, Piece
+from rdm_task.common.words import abridged
 from rdm_task.design import Condition
 from rdm_task.design.exchanges import split_by_exchanges
 
@@ -92,4 +92,4 @@ def _as_run(session: OwnSession) -> Condition | None:
 
 
 def _listed(sessions: list[OwnSession]) -> str:
-    return some_of([f"{s.settled.participant} (session {s.settled.session})" for s in sessions])
+    return abridged([f"{s.settled.participant} (session {s.settled.session})" for s in sessions])
