@@ -47,7 +47,7 @@ _FEWEST_GUESSES = 0.005
 """Where there are fewer, the slope of their odds is only its prior."""
 
 
-def label_of(name: str) -> str:
+def parameter_label(name: str) -> str:
     return DDM.by_name[name].label
 
 

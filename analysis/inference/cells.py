@@ -60,7 +60,7 @@ def layout_of(problem: Problem, parameter: Parameter) -> Layout:
     return Layout(factors, _grid(problem, factors), means)
 
 
-def cells_of(fit: Maximum, parameter: Parameter) -> list[Cell]:
+def fitted_cells(fit: Maximum, parameter: Parameter) -> list[Cell]:
     """Each participant's value in a cell is taken to natural units, and then they are averaged."""
     problem, design = fit.problem, fit.problem.design
     factors, grid, means = layout_of(problem, parameter)
@@ -144,6 +144,6 @@ def cells_table(fits: Sequence[Maximum]) -> pd.DataFrame:
         }
         for fit in fits
         for parameter in fit.problem.design.formulas
-        for cell in cells_of(fit, parameter)
+        for cell in fitted_cells(fit, parameter)
     ]
     return pd.DataFrame(rows)

@@ -9,10 +9,10 @@ import pandas as pd
 from analysis.behaviour.statistics import ALPHA, Estimate
 from analysis.behaviour.summaries import side_labels
 from analysis.common.notebook import as_html
-from analysis.inference.attribution import PARAMETERS, label_of
+from analysis.inference.attribution import PARAMETERS, parameter_label
 from analysis.inference.claims import Comparison, Contrast
 from analysis.inference.effect_test import Effects
-from analysis.inference.tested_terms import columns_in, crossed, explaining, terms_in
+from analysis.inference.tested_terms import columns_in, explaining, terms_in, with_main_effects
 from analysis.inference.wording import Change, any_of, capitalised, trials_used
 from analysis.models.ddm.family import DDM
 from analysis.models.model import MODELS, Model
@@ -72,7 +72,7 @@ class Answer:
 
     @property
     def in_brief(self) -> str:
-        parts = [f"{label_of(name)} {self._size(name)}" for name in self.found]
+        parts = [f"{parameter_label(name)} {self._size(name)}" for name in self.found]
         if self.unplaced:
             parts.append("an ambiguous change")
         return joined(parts) or "no change established"
@@ -245,7 +245,7 @@ def effect_test(
     if not terms:
         raise UserError("Name a column or a formula whose effect is to be tested, such as 'cue'.")
     given = Timeline.of(trials, pool_conditions="condition" in columns_in(terms))
-    formula = crossed(terms)
+    formula = with_main_effects(terms)
     with explaining(formula):
         effects = Effects.of(given, formula, options)
     problem = effects.problem

@@ -19,9 +19,9 @@ def tested_formula(timeline: Timeline, design: Condition | None, named: Collecti
     """The terms that the user `named` or, with none, the design's, where its RTs can be fitted.
     Empty if there is nothing to test."""
     if named or design is None:
-        return crossed(named)
+        return with_main_effects(named)
     can_be_fitted = len(timeline.alternatives) == 2 and not waited(timeline).all()
-    return crossed(_design_terms(design, timeline)) if can_be_fitted else ""
+    return with_main_effects(_design_terms(design, timeline)) if can_be_fitted else ""
 
 
 def terms_by_parameter(models: Iterable[Model]) -> list[tuple[str, Term]]:
@@ -58,13 +58,15 @@ def _design_terms(design: Condition, timeline: Timeline) -> list[Term]:
     for name in design.factor_levels:
         if name in timeline.table and name not in untested:
             values = timeline.table[name]
-            can_be_tested = values.nunique() > 1 if has_population else varies(timeline, name)
+            can_be_tested = (
+                values.nunique() > 1 if has_population else varies_within(timeline, name)
+            )
             if can_be_tested and values.notna().all():
                 terms.append((Variable.of_column(name),))
     return terms
 
 
-def varies(timeline: Timeline, column: str) -> bool:
+def varies_within(timeline: Timeline, column: str) -> bool:
     """Whether it changes within any participant."""
     return bool(timeline.table[column].groupby(timeline.person).nunique().max() > 1)
 
@@ -85,7 +87,7 @@ def terms_in(texts: Iterable[str], columns: Collection[str]) -> list[Term]:
 def check_columns(texts: Iterable[str], columns: Collection[str]) -> None:
     """So that a misspelt name shows before anything is fitted."""
     for text in texts:
-        formula = crossed(terms_in([text], columns))
+        formula = with_main_effects(terms_in([text], columns))
         with explaining(formula):
             check_known({DDM.bound: read_formula(formula, DDM.bound.name)}, list(columns))
 
@@ -95,7 +97,7 @@ def columns_in(terms: Iterable[Term]) -> list[str]:
     return list(dict.fromkeys(n for each in variables for n in (*each.current, *each.previous)))
 
 
-def crossed(terms: Iterable[Term]) -> str:
+def with_main_effects(terms: Iterable[Term]) -> str:
     """One formula with an intercept and every main effect, so that each term is a difference.
 
     A factor that is coded in two ways keeps the first.

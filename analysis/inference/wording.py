@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from analysis.behaviour.statistics import Estimate, p_value
-from analysis.inference.attribution import label_of
+from analysis.inference.attribution import parameter_label
 from analysis.inference.problem import pressed_early, waited, with_details
 from analysis.models.family import GUESSES, Parameter
 from analysis.trials.timeline import Timeline
@@ -74,7 +74,7 @@ def signed(value: float, spec: str) -> str:
 
 def any_of(parameters: Sequence[str]) -> str:
     """As in `the bound, the drift or the drift SD`."""
-    return joined([f"the {label_of(name)}" for name in parameters], "or")
+    return joined([f"the {parameter_label(name)}" for name in parameters], "or")
 
 
 def capitalised(text: str) -> str:

@@ -13,7 +13,7 @@ from analysis.behaviour.summaries import side_labels
 from analysis.common.errors import Unsupported
 from analysis.effort.ramps import has_ramps
 from analysis.inference.claims import STIMULUS
-from analysis.inference.tested_terms import columns_in, terms_by_parameter, terms_in, varies
+from analysis.inference.tested_terms import columns_in, terms_by_parameter, terms_in, varies_within
 from analysis.io.account import Census, ConditionData
 from analysis.io.dataset import Dataset, InputFile
 from analysis.io.merging.pieces import UNNAMED_CONDITION
@@ -148,7 +148,9 @@ class Chapter:
         if self.design:
             return not self.design.columns and self.design.model is None
         named = set(self.settings.columns_named(timeline.table.columns)) - STIMULUS
-        has_factors = any(name in timeline.table and varies(timeline, name) for name in named)
+        has_factors = any(
+            name in timeline.table and varies_within(timeline, name) for name in named
+        )
         has_more = has_factors or self.possible_factors or _is_filled(timeline.table, "confidence")
         return timeline.ordered and len(timeline.levels) > 1 and not has_more
 

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.common.errors import Unsupported
 from analysis.inference.claims import STIMULUS
 from analysis.inference.effect_conclusion import EffectTest, effect_test
-from analysis.inference.tested_terms import columns_in, tested_formula, varies
+from analysis.inference.tested_terms import columns_in, tested_formula, varies_within
 from analysis.models.formulas.expressions import FormulaError
 from analysis.models.formulas.parsing import OUTCOMES
 from analysis.trials.details import Declared
@@ -40,7 +40,11 @@ def possible_factors(timeline: Timeline) -> list[str]:
         if name in _NEVER_FACTORS or plain_name(str(name)) in with_role:
             continue
         values = table[name]
-        if values.notna().all() and values.nunique() <= MOST_BANDS and varies(timeline, name):
+        if (
+            values.notna().all()
+            and values.nunique() <= MOST_BANDS
+            and varies_within(timeline, name)
+        ):
             is_known = values.groupby(cell).nunique().max() == 1
             if not (is_known or _counts_up(values, timeline)):
                 found.append(name)

@@ -124,7 +124,7 @@ class Cells:
         return matching
 
 
-def cells_table(sample: Sample) -> pd.DataFrame:
+def posterior_cells(sample: Sample) -> pd.DataFrame:
     rows = []
     for parameter in sample.problem.design.formulas:
         cells = Cells(sample, parameter)

@@ -21,7 +21,7 @@ from analysis.inference.posterior.bayes_factors import (
     term_named,
     terms_with,
 )
-from analysis.inference.posterior.contrasts import cells_table, contrast_table, described
+from analysis.inference.posterior.contrasts import contrast_table, described, posterior_cells
 from analysis.inference.posterior.correlations import Score, correlation_table
 from analysis.inference.posterior.diagnostics import Loo, diagnose, leave_one_out
 from analysis.inference.posterior.multilevel import Multilevel, Sample
@@ -106,7 +106,7 @@ class Posterior:
 
     def cells(self) -> pd.DataFrame:
         """Each parameter of the median participant in each of its cells, in natural units."""
-        return cells_table(self._trusted)
+        return posterior_cells(self._trusted)
 
     def contrast(self, parameter: str, cells: str | Mapping[str, float]) -> pd.DataFrame:
         """A weighted sum of a parameter's cells, such as `"speed - accuracy"` or `{"speed": 1,

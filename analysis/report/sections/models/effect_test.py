@@ -8,8 +8,7 @@ import pandas as pd
 
 from analysis.behaviour.statistics import ALPHA
 from analysis.behaviour.summaries import answers_of, label_of, range_label, summarise
-from analysis.inference.attribution import MIMICS
-from analysis.inference.attribution import label_of as parameter_label
+from analysis.inference.attribution import MIMICS, parameter_label
 from analysis.inference.claims import Claim, claims_of, has_claims
 from analysis.inference.effect_conclusion import Answer, EffectTest
 from analysis.inference.problem import Problem

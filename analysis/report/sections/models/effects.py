@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from analysis.inference.cells import cells_of, cells_table
+from analysis.inference.cells import cells_table, fitted_cells
 from analysis.inference.claims import Claim, claims_of, has_claims
 from analysis.inference.fit import Fit
 from analysis.report.chapter import Chapter
@@ -33,7 +33,7 @@ def compute(chapter: Chapter) -> Result | None:
     drawn = {}
     if own:
         drawn["effects"] = partial(figures.effects, _rows(own[:MOST_DRAWN]))
-    cells = {p.name: cells_of(resting, p) for p in resting.problem.design.formulas}
+    cells = {p.name: fitted_cells(resting, p) for p in resting.problem.design.formulas}
     if varying := {name: each for name, each in cells.items() if 1 < len(each) <= MOST_DRAWN}:
         drawn["cells"] = partial(figures.cells, varying)
     facts = {
