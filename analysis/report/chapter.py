@@ -86,6 +86,11 @@ class Chapter:
         """What the data calls the responses `left` and `right`."""
         return side_labels(self.timeline)
 
+    @property
+    def unit(self) -> str:
+        """What the intervals of its behaviour are across."""
+        return "participant" if len(self.timeline.names) > 1 else "trial"
+
     @cached_property
     def fast_answers(self) -> pd.DataFrame:
         return fast_answers(self.timeline)

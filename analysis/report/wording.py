@@ -52,6 +52,11 @@ def each_with(nouns: Iterable[str], article: str) -> list[str]:
     ]
 
 
+def split_columns(names: Iterable[str]) -> list[tuple[str, str, str]]:
+    """A table's first `Columns`, for the data's columns that split it."""
+    return [(split_column(name), name, "") for name in names]
+
+
 def with_quiet_statistics(text: Markup) -> Markup:
     """Each bracket of statistics is set lighter, so that the sentence around it reads as one."""
     return Markup(_STATISTICS.sub(r'<span class="statistics">\g<0></span>', str(text)))
@@ -78,7 +83,7 @@ def templates() -> jinja2.Environment:
         "with_quiet_statistics": with_quiet_statistics,
         "counted": lambda count, noun: counted(int(count), noun),
     }
-    environment.globals |= {"split_column": split_column, "statistic_of": statistic_of}
+    environment.globals |= {"split_columns": split_columns, "statistic_of": statistic_of}
     return environment
 
 

@@ -17,7 +17,13 @@ from analysis.inference.cells import Cell
 from analysis.inference.effect_conclusion import Answer
 from analysis.inference.wording import capitalised
 from analysis.models.model import PARAMETERS
-from analysis.report.figures.styles import change_label, draw_cells, draw_intervals, label
+from analysis.report.figures.styles import (
+    change_label,
+    draw_cells,
+    draw_intervals,
+    label,
+    measure_titles,
+)
 from rdm_task.common.plots import BLUE, GREY, RED, new_figure
 
 _VERDICT_STYLES = {
@@ -85,11 +91,7 @@ def behaviour(
     by_variable: Mapping[str, pd.DataFrame], measures: Sequence[str], sides: Mapping[str, str]
 ) -> Figure:
     """A row of panels for each variable, with each measure's mean at its levels."""
-    titles = {
-        "accuracy": "Accuracy",
-        "mean_rt_s": "Mean RT (s)",
-        "share_right": f"Share of “{sides['right']}”",
-    }
+    titles = measure_titles(sides)
     figure = new_figure(height_in=0.2 + 1.9 * len(by_variable))
     grid = figure.subplots(len(by_variable), len(measures), squeeze=False)
     for row, (variable, levels) in zip(grid, by_variable.items(), strict=True):

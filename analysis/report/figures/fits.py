@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from analysis.inference.cells import ALL_TRIALS
 from analysis.inference.check import COLUMNS
-from analysis.report.figures.styles import draw_intervals, label, model_styles
+from analysis.report.figures.styles import draw_intervals, label, measure_titles, model_styles
 from rdm_task.common.plots import BLUE, GREY, RED, new_figure
 
 # With more than these, a figure cannot be read. Its caption says what is left out.
@@ -90,9 +90,7 @@ def thresholds(table: pd.DataFrame) -> Figure:
 
 def fit_check(rows: pd.DataFrame, sides: dict[str, str]) -> Figure:
     """For one model's rows: a panel for each kind of statistic, with the cells along the bottom."""
-    titles = {
-        "accuracy": "Accuracy",
-        "share_right": f"Share of “{sides['right']}”",
+    titles = measure_titles(sides) | {
         "share_missed": "Share missed",
         "correct": "Correct RT (s)",
         "error": "Error RT (s)",

@@ -17,6 +17,7 @@ from analysis.behaviour.summaries import (
     split_column,
 )
 from analysis.behaviour.viewing_time import band_means
+from analysis.report.figures.styles import measure_titles
 from analysis.trials.timeline import SIDES, Timeline
 from rdm_task.common.errors import UserError
 
@@ -92,12 +93,7 @@ class Points:
         return replace(points, predicted=predicted)
 
     def title_of(self, measure: str) -> str:
-        return {
-            "accuracy": "Accuracy",
-            "share_right": f"Share of “{side_labels(self.timeline)['right']}”",
-            "mean_rt_s": "Mean RT (s)",
-            "absolute_error_deg": "Mean absolute error (°)",
-        }[measure]
+        return measure_titles(side_labels(self.timeline))[measure]
 
     @property
     def choice(self) -> str:

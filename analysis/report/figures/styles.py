@@ -1,7 +1,7 @@
 """How models and parameters are named and drawn."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -50,6 +50,16 @@ def _in_words(term: str) -> str:
     term = re.sub(r":(?![^\[]*\])", " × ", term)
     term = re.sub(r"\bC\((\w+)\)(?=\[)", r"\1", term)
     return re.sub(r"\[(?:T\.)?([^\]]*)\]", r" = \1", term)
+
+
+def measure_titles(sides: Mapping[str, str]) -> dict[str, str]:
+    """For an axis of behaviour, by the measure's name."""
+    return {
+        "accuracy": "Accuracy",
+        "share_right": f"Share of “{sides['right']}”",
+        "mean_rt_s": "Mean RT (s)",
+        "absolute_error_deg": "Mean absolute error (°)",
+    }
 
 
 def change_label(name: str) -> str:

@@ -200,10 +200,9 @@ def _schedule(timeline: Timeline) -> Schedule | None:
 def _psychometric(chapter: Chapter) -> Result | None:
     if (table := chapter.once(_thresholds)) is None:
         return None
-    names = cells_of(chapter.timeline, chapter.by)
-    splits = {split_column(name): name for name in names}
+    splits = list(cells_of(chapter.timeline, chapter.by))
     facts = {
-        "medians": psychometric.median_thresholds(table, list(splits)),
+        "medians": psychometric.median_thresholds(table, list(map(split_column, splits))),
         "splits": splits,
         "criterion": psychometric.Weibull.of(chapter.timeline).criterion,
         "n_fitted": table["participant"].nunique(),
