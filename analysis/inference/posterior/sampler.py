@@ -109,27 +109,36 @@ class Sampler:
 
     def _new_chain(self, rng: np.random.Generator, mode: State) -> Chain:
         """Scattered around the mode, so that chains which come to agree have mixed."""
-        data, hierarchy = self._data, self._hierarchy
-        count, size = mode.values.shape
-        n = hierarchy.n_basic
-        normal = mode.values.copy()
-        normal[:, n:] = np.log(normal[:, n:]) / hierarchy.powers[n:]
+        hierarchy = self._hierarchy
+        n_people, size = mode.values.shape
+        normal = mode.values.copy()  # on the scales on which people are normal
+        extensions = slice(hierarchy.n_basic, size)
+        normal[:, extensions] = np.log(normal[:, extensions]) / hierarchy.powers[extensions]
         sds = _plausible_sds(hierarchy, normal.std(axis=0))
-        covariances = np.linalg.inv(self._gaussian.precision[:, :n, :n] + np.diag(sds[:n] ** -2))
-        values = mode.values.copy()
-        values[:, :n] += np.matvec(np.linalg.cholesky(covariances), rng.standard_normal((count, n)))
-        losses = mode.log_likelihoods - _state_at(data, hierarchy, values).log_likelihoods
-        values = np.where(losses[:, None] < _MAX_START_LOSS * n, values, mode.values)
-        owners = np.repeat(np.arange(size), np.diff(hierarchy.term_edges))  # of each term
-        weights = (hierarchy.basis * normal.T[owners]).mean(axis=1)
+
+        coefficient_of_term = np.repeat(np.arange(size), np.diff(hierarchy.term_edges))
+        weights = (hierarchy.basis * normal.T[coefficient_of_term]).mean(axis=1)
         return Chain(
-            state=_state_at(data, hierarchy, values),
-            weights=weights + sds[owners] * rng.normal(0, _START_SCATTER, len(owners)),
+            state=self._scattered(rng, mode, sds),
+            weights=rng.normal(weights, _START_SCATTER * sds[coefficient_of_term]),
             sds=sds * rng.lognormal(0, _START_SCATTER, size),
-            step_sizes=np.full(count, QUARTER_TURN),
+            step_sizes=np.full(n_people, QUARTER_TURN),
             block_size=np.array([size], float),
             needs=np.ones(size),
         )
+
+    def _scattered(self, rng: np.random.Generator, mode: State, sds: np.ndarray) -> State:
+        """Everyone's basic values are drawn from the Gaussian. One whose draw fits far worse
+        than the Gaussian expects stays at the mode."""
+        data, hierarchy = self._data, self._hierarchy
+        basic = slice(hierarchy.n_basic)
+        precisions = self._gaussian.precision[:, basic, basic] + np.diag(sds[basic] ** -2)
+        roots = np.linalg.cholesky(np.linalg.inv(precisions))
+        drawn = mode.values.copy()
+        drawn[:, basic] += np.matvec(roots, rng.standard_normal(roots.shape[:2]))
+        losses = mode.log_likelihoods - _state_at(data, hierarchy, drawn).log_likelihoods
+        is_near = losses < _MAX_START_LOSS * hierarchy.n_basic
+        return _state_at(data, hierarchy, np.where(is_near[:, None], drawn, mode.values))
 
 
 def regularised_mode(data: Data, hierarchy: Hierarchy, estimates: np.ndarray) -> State:
