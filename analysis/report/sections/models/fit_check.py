@@ -60,7 +60,7 @@ def compute(chapter: Chapter) -> Result | None:
 
 
 def _test_with_its_own_model(chapter: Chapter) -> str:
-    if chapter.asks_about_effort:
+    if chapter.asks_about_effort and "adaptation" in chapter.settings.only:
         return "adaptation test"
     return "effect test" if chapter.has_result(effects_tested) else ""
 
