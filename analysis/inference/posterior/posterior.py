@@ -37,7 +37,7 @@ ENOUGH_ESS = 1000  # a mean's Monte Carlo error is then 3% of the posterior SD
 ENOUGH_ESS_WITH_RANGES = 400  # their likelihood costs forty times as much
 LOO_DRAWS = 1000  # of all chains' draws, so few are nearly independent
 
-_COLUMNS = ["model", "parameter", "mean", "sd", "ess_bulk", "r_hat", "ci_low", "ci_high"]
+_COLUMNS = ["model", "parameter", "mean", "sd", "ess_bulk", "r_hat", "ci_low", "ci_high", "median"]
 _MIN_DRAWS = 100
 _MAX_THINNING = 32.0  # bounds the wait for chains that do not mix
 _HOPELESS_ESS = 200  # a run stops early if its present rate would not reach this by the limit
@@ -237,6 +237,7 @@ def summarise(sample: Sample) -> Posterior:
                     **described(shown),
                     "ess_bulk": sizes[name].item(),
                     "r_hat": r_hats[name].item(),
+                    "median": np.median(shown),
                 }
             )
     summary = pd.DataFrame(rows, columns=_COLUMNS).assign(
