@@ -215,10 +215,9 @@ class _Image(NamedTuple):
 
 
 def _has_column(table: pd.DataFrame, column: str | tuple[str, str]) -> bool:
-    """An interval that no row has is left out."""
-    if isinstance(column, tuple):
-        return set(column) <= set(table.columns) and bool(table[column[0]].notna().any())
-    return column in table
+    """One in which no row has a value is left out."""
+    name = column[0] if isinstance(column, tuple) else column
+    return name in table and bool(table[name].notna().any())
 
 
 def _cells(table: pd.DataFrame, column: str | tuple[str, str], spec: str) -> list[str]:
