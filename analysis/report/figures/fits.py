@@ -50,7 +50,11 @@ def comparison(bic: pd.DataFrame) -> Figure:
     axes = figure.subplots()
     axes.axhline(0, color=GREY, linewidth=0.7)
     for place, name in enumerate(others):
-        _strip(axes, place, (bic[name] - bic[best]).to_numpy(), styles[name])
+        differences = (bic[name] - bic[best]).to_numpy()
+        if len(differences) > 1:
+            _strip(axes, place, differences, styles[name])
+        else:
+            axes.bar(place, differences, width=0.5, color=styles[name]["color"])
     axes.set_xticks(range(len(others)), others)
     axes.set(xlabel="Model", ylabel=f"BIC minus that of\n“{best}”", xlim=(-0.6, len(others) - 0.4))
     axes.yaxis.set_major_locator(MaxNLocator(4))
@@ -68,7 +72,7 @@ def _strip(axes: Axes, place: int, values: np.ndarray, style: dict) -> None:
 def thresholds(table: pd.DataFrame) -> Figure:
     people = table["participant"].unique()[:MOST_PARTICIPANTS]
     styles = model_styles(table["model"])
-    figure = new_figure(height_in=0.6 + 0.85 * len(people))
+    figure = new_figure(height_in=1.1 + 0.75 * len(people))
     grid = figure.subplots(len(people), squeeze=False).ravel()
     shown = table[table["participant"].isin(people)]
     longest = min(shown.groupby(["participant", "model"]).size().max(), MOST_TRIALS)

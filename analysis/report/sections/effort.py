@@ -45,7 +45,7 @@ def _factors(chapter: Chapter) -> list[str]:
     return [name for name in named if name not in outcomes]
 
 
-def _tested(chapter: Chapter) -> Adaptation | None:
+def adaptation_tested(chapter: Chapter) -> Adaptation | None:
     settings = chapter.settings
     if not (chapter.suits_the_papers_question or settings.asks_for_adaptation):
         return None
@@ -60,7 +60,7 @@ def _tested(chapter: Chapter) -> Adaptation | None:
 
 
 def _adaptation(chapter: Chapter) -> Result | None:
-    test = chapter.once(_tested)
+    test = chapter.once(adaptation_tested)
     if test is None:
         return None
     evidence = test.evidence
@@ -91,7 +91,9 @@ def _adaptation(chapter: Chapter) -> Result | None:
 def _course(chapters: list[Chapter]) -> Result | None:
     """Whether conditions, or groups within one, differ in how the bound follows difficulty."""
     tests = {
-        chapter.name: chapter.once(_tested) for chapter in chapters if chapter.has_result(_tested)
+        chapter.name: chapter.once(adaptation_tested)
+        for chapter in chapters
+        if chapter.has_result(adaptation_tested)
     }
     families = [{name: test.evidence for name, test in tests.items() if test}]
     families += [

@@ -15,6 +15,7 @@ from analysis.report.chapter import Chapter
 from analysis.report.figures import fits as figures
 from analysis.report.questions import effects_tested
 from analysis.report.section import Result, Section
+from analysis.report.sections.effort import adaptation_tested
 from analysis.report.sections.models.fits import all_fits, any_fits, extension, resting_fit
 
 
@@ -61,7 +62,7 @@ def compute(chapter: Chapter) -> Result | None:
 
 def _test_with_its_own_model(chapter: Chapter) -> str:
     if chapter.asks_about_effort and "adaptation" in chapter.settings.only:
-        return "adaptation test"
+        return "adaptation test" if chapter.has_result(adaptation_tested) else ""
     return "effect test" if chapter.has_result(effects_tested) else ""
 
 

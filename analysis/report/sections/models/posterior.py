@@ -29,7 +29,7 @@ _ONLY_WHEN_ASKED = (
 
 def posteriors(chapter: Chapter) -> dict[str, Posterior]:
     fits = chapter.once(fitted)
-    if not chapter.settings.asks_for_posterior:
+    if not chapter.settings.asks_for_posterior and len(chapter.timeline.names) > 1:
         fits = [fit for fit in fits if fit.problem.family.name not in _SLOW_FAMILIES]
     if not fits:
         raise Unsupported(_ONLY_WHEN_ASKED)
