@@ -11,7 +11,6 @@ from matplotlib.lines import Line2D
 from analysis.effort.adaptation.course import common_scale, effect_at
 from analysis.effort.adaptation.evidence import CAUSES, Evidence
 from analysis.effort.adaptation.wording import percent
-from analysis.models.model import PARAMETERS
 from analysis.report.figures.effects import draw_effect, effect_scale, name_verdicts
 from analysis.report.figures.styles import MODEL_COLOURS
 from rdm_task.common.plots import BLUE, GREEN, GREY, PINK, RED, new_figure
@@ -42,8 +41,6 @@ def attribution(evidence: Evidence) -> Figure:
     panels = bottom.subplots(1, len(estimated), sharey=True, squeeze=False)[0]
     for axes, parameter in zip(panels, estimated, strict=True):
         label, scale = effect_scale(parameter)
-        if PARAMETERS[parameter].favours_a_response:
-            label += ", towards the last response"
         legend |= _effects(axes, evidence, parameter, scale)
         axes.set(xlabel=label)
         axes.locator_params(axis="x", nbins=3, steps=[1, 2, 5, 10])
