@@ -54,8 +54,8 @@ DENSITY_ADDRESS = RT + 6
 LOG_LAPSE_DENSITY = RT + 7
 """What lapses add to the trial's likelihood. A kernel's error need only be small beside the sum."""
 GIVEN = RT + 8
-"""From here on are the rows of `Family.given`: a stimulus, and up to three settings."""
-HEIGHT = GIVEN + STIMULUS_ROWS + 3
+"""From here on are the rows of `Family.given`: a stimulus, and up to four settings."""
+HEIGHT = GIVEN + STIMULUS_ROWS + 4
 
 LANES = 8
 """The most numbers in a processor's vector. A loop over a multiple of this has no slow tail."""

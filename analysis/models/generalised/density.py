@@ -1,7 +1,8 @@
 """The generalised model's kernel: the density or the survival, and its gradient.
 
-The integral equation is solved once for all the trials of a table that have the same process. The
-gradient is by finite differences, on the same nodes, so that it is free of the grid's error.
+The integral equation is solved once for all the trials of a table that have the same process, but
+for a constant in the drift, for which the solution is reweighted. The gradient is by finite
+differences, on the same nodes, so that it is free of the grid's error.
 """
 
 import math
@@ -13,6 +14,7 @@ from analysis.common.compiled import helper, inlined
 from analysis.models.family import MOST_PARAMETERS, STIMULUS_ROWS
 from analysis.models.fastmath import NORMAL_PEAK, exp, log
 from analysis.models.generalised.course import (
+    DRIFT,
     DRIFT_BIAS,
     DRIFT_SD,
     JUST_AFTER_START_S,
@@ -28,12 +30,14 @@ from analysis.models.generalised.course import (
 )
 from analysis.models.generalised.integral_equation import (
     NARROWEST,
+    PASSAGE_ROWS,
     SURVIVAL,
     Grid,
-    add_solution,
+    add_passages,
     interpolate,
     place_nodes,
     sample_times,
+    solve,
     survey_times,
     take_logarithms,
 )
@@ -53,8 +57,12 @@ _COURSE_ADDRESS = GIVEN
 """It is 0 in a column that holds no trial."""
 _FITTED = GIVEN + 1
 """Bit p is set if the model has the parameter in row p."""
-_FINENESS = GIVEN + 2
-_STIMULUS = GIVEN + 3
+_REWEIGHTED = GIVEN + 2
+"""Bit p is set if that parameter acts by reweighting. With a leak, none does."""
+_FINENESS = GIVEN + 3
+_STIMULUS = GIVEN + 4
+_NO_ROW = -1
+"""Stands for no parameter moved."""
 
 _MOST_NODES = 1000
 _RELATIVE_STEP = 1e-5
@@ -83,7 +91,14 @@ class Plan(NamedTuple):
     times_s: np.ndarray
     """The nodes' `sample_times`, and last of all the start's."""
     z_step: float
-    """Between the drifts that are averaged over, in SDs."""
+    """Between the drifts that are each solved for, in SDs."""
+
+
+class Mixture(NamedTuple):
+    """The solutions for the starts and the drifts that are averaged over."""
+
+    passages: np.ndarray
+    shares: np.ndarray
 
 
 @inlined
@@ -93,12 +108,15 @@ def _start_range(process: np.ndarray) -> float:
 
 
 @helper
-def _plan(address: int, fineness: float, process: np.ndarray, last_s: float) -> Plan:
+def _plan(
+    address: int, fineness: float, process: np.ndarray, last_s: float, most_added: float
+) -> Plan:
+    """`most_added` is the largest drift that reweighting will add."""
     drifts, bounds = course_at(address, process, np.full(1, JUST_AFTER_START_S))
     nearest = min(process[START], 1 - process[START]) - _start_range(process) / 2
     grid = Grid(
         2 * max(bounds[0], NARROWEST) * nearest,
-        abs(drifts[0] + process[DRIFT_BIAS]) + 2 * process[DRIFT_SD],
+        abs(drifts[0] + process[DRIFT_BIAS]) + 2 * process[DRIFT_SD] + most_added,
         process[LEAK],
         jumps_of(process),
         last_s,
@@ -116,29 +134,32 @@ def _plan(address: int, fineness: float, process: np.ndarray, last_s: float) -> 
 
 
 @helper
-def _solve(plan: Plan, process: np.ndarray) -> np.ndarray:
-    """The logarithms at the nodes, averaged over the drifts and the starts."""
+def _solve(plan: Plan, process: np.ndarray) -> Mixture:
     drifts, bounds = course_at(plan.address, process, plan.times_s)
-    solution = np.zeros((3, len(plan.nodes_s)))
     n_drifts_a_side = int(_FARTHEST_Z / plan.z_step) if process[DRIFT_SD] > 0 else 0
-    has_starts = process[START_RANGE] > 0
-    for drift_index in range(-n_drifts_a_side, n_drifts_a_side + 1):
-        z = drift_index * plan.z_step
+    n_starts = len(_START_POINTS) if process[START_RANGE] > 0 else 1
+    shares = np.ones((2 * n_drifts_a_side + 1) * n_starts)
+    passages = np.empty((len(shares), PASSAGE_ROWS, len(plan.nodes_s)))
+    for index in range(len(shares)):
+        z = (index // n_starts - n_drifts_a_side) * plan.z_step
         added_drift = process[DRIFT_BIAS] + z * process[DRIFT_SD]
-        drift_share = plan.z_step * NORMAL_PEAK * exp(-z * z / 2) if n_drifts_a_side else 1.0
-        for index in range(len(_START_POINTS) if has_starts else 1):
-            start = process[START] + _start_range(process) * (_START_POINTS[index] - 0.5)
-            add_solution(
-                plan.nodes_s,
-                drifts,
-                bounds,
-                added_drift,
-                bounds[-1] * (2 * start - 1),
-                process[LEAK],
-                plan.fineness,
-                drift_share * (_START_WEIGHTS[index] if has_starts else 1.0),
-                solution,
-            )
+        start = process[START] + _start_range(process) * (_START_POINTS[index % n_starts] - 0.5)
+        position = bounds[-1] * (2 * start - 1)
+        solve(plan.nodes_s, drifts, bounds, added_drift, position, process[LEAK], passages[index])
+        if n_drifts_a_side:
+            shares[index] *= plan.z_step * NORMAL_PEAK * exp(-z * z / 2)
+        if n_starts > 1:
+            shares[index] *= _START_WEIGHTS[index % n_starts]
+    return Mixture(passages, shares)
+
+
+@helper
+def _logarithms(plan: Plan, mixture: Mixture, mean: float, sd: float) -> np.ndarray:
+    """Of the densities and the survival at the nodes, with this normal added drift."""
+    solution = np.zeros((3, len(plan.nodes_s)))
+    for index, share in enumerate(mixture.shares):
+        passages = mixture.passages[index]
+        add_passages(plan.nodes_s, passages, mean, sd, plan.fineness, share, solution)
     take_logarithms(plan.nodes_s, solution)
     return solution
 
@@ -170,16 +191,23 @@ def _log_term(
 
 
 @inlined
-def _is_of_time(row: int) -> bool:
-    """These only shift the solution, so trials may differ in them and still share it."""
-    return row in (NON_DECISION, NON_DECISION_RANGE)
+def _has(bits: int, row: int) -> bool:
+    return row >= 0 and bits >> row & 1 == 1
 
 
 @inlined
-def _have_same_process(table: np.ndarray, i: int, j: int, fitted: int) -> bool:
+def _shaping_bits(table: np.ndarray, i: int) -> int:
+    """The parameters that need a solution of their own. Those of time only shift it."""
+    of_time = 1 << NON_DECISION | 1 << NON_DECISION_RANGE
+    return int(table[_FITTED, i]) & ~int(table[_REWEIGHTED, i]) & ~of_time
+
+
+@inlined
+def _have_same_process(table: np.ndarray, i: int, j: int) -> bool:
+    shaping = _shaping_bits(table, i)
     is_same = True
     for row in range(MOST_PARAMETERS):
-        if fitted >> row & 1 and not _is_of_time(row) and table[row, i] != table[row, j]:
+        if _has(shaping, row) and table[row, i] != table[row, j]:
             return False
     for row in range(GIVEN, _STIMULUS + STIMULUS_ROWS):
         is_same &= table[row, i] == table[row, j]
@@ -187,45 +215,77 @@ def _have_same_process(table: np.ndarray, i: int, j: int, fitted: int) -> bool:
 
 
 @helper
-def _fill_alike(table: np.ndarray, members: np.ndarray, fitted: int) -> None:
-    """For the columns that have the same process. Row -1 stands for no parameter moved."""
-    first = members[0]
-    process = np.empty(PROCESS_SIZE)
-    for row in range(PROCESS_SIZE):
-        process[row] = table[row if row < SIGN else _STIMULUS + row - SIGN, first]
-    last_s = 0.0
-    for i in members:
-        time_s = table[RT, i] - table[NON_DECISION, i] + table[NON_DECISION_RANGE, i] / 2
-        last_s = max(last_s, time_s)
-    plan = _plan(int(table[_COURSE_ADDRESS, first]), table[_FINENESS, first], process, last_s)
+def _added_drift(table: np.ndarray, i: int) -> tuple[float, float]:
+    """The mean and the SD of what reweighting adds to this trial's drift."""
+    reweighted = int(table[_REWEIGHTED, i])
+    if not reweighted:
+        return 0.0, 0.0
+    steady = table[DRIFT, i] if _has(reweighted, DRIFT) else 0.0
+    return steady + table[DRIFT_BIAS, i], table[DRIFT_SD, i]
+
+
+@inlined
+def _step(value: float) -> float:
+    return _RELATIVE_STEP * (0.1 + abs(value))
+
+
+@helper
+def _fill_moved(
+    table: np.ndarray, members: np.ndarray, plan: Plan, mixture: Mixture, row: int, step: float
+) -> None:
+    """The gradient by the parameter in this row or, for `_NO_ROW`, the term itself. The mixture is
+    already of the moved process. A parameter that does not shape it is moved here."""
     log_nodes = np.empty(len(plan.nodes_s))
     for node in range(len(log_nodes)):
         log_nodes[node] = log(plan.nodes_s[node])
-
-    solution = unmoved = np.empty((3, 0))
-    for row in range(-1, MOST_PARAMETERS):
-        if row >= 0 and not fitted >> row & 1:
-            continue
-        value = process[row]
-        step = _RELATIVE_STEP * (0.1 + abs(value)) if row >= 0 else 0.0
-        if _is_of_time(row):
-            solution = unmoved
+    solution = np.empty((3, 0))
+    solved_for = (math.nan, math.nan)
+    for i in members:
+        value = table[row, i]
+        table[row, i] = value + step
+        added = _added_drift(table, i)
+        time_s = table[RT, i] - table[NON_DECISION, i]
+        range_s = table[NON_DECISION_RANGE, i]
+        table[row, i] = value
+        if added != solved_for:
+            solution = _logarithms(plan, mixture, *added)
+            solved_for = added
+        term = _log_term(log_nodes, solution, table[OUTCOME, i], time_s, range_s)
+        if row == _NO_ROW:
+            table[EXPONENT, i] = term
         else:
-            process[row] = value + step
-            solution = _solve(plan, process)
-            process[row] = value
-        for i in members:
-            time_s = table[RT, i] - table[NON_DECISION, i] - (step if row == NON_DECISION else 0.0)
-            range_s = table[NON_DECISION_RANGE, i] + (step if row == NON_DECISION_RANGE else 0.0)
-            term = _log_term(log_nodes, solution, table[OUTCOME, i], time_s, range_s)
-            if row < 0:
-                table[EXPONENT, i] = term
-            else:
-                is_possible = min(term, table[EXPONENT, i]) > IMPOSSIBLE
-                change = term - table[EXPONENT, i] if is_possible else 0.0
-                table[GRADIENT + row, i] = change / step
-        if row < 0:
-            unmoved = solution
+            is_possible = min(term, table[EXPONENT, i]) > IMPOSSIBLE
+            table[GRADIENT + row, i] = (term - table[EXPONENT, i]) / step if is_possible else 0.0
+
+
+@helper
+def _fill_alike(table: np.ndarray, members: np.ndarray) -> None:
+    """For the columns that have the same process."""
+    first = members[0]
+    process = np.empty(PROCESS_SIZE)
+    for row in range(PROCESS_SIZE):
+        own = table[row if row < SIGN else _STIMULUS + row - SIGN, first]
+        process[row] = 0.0 if _has(int(table[_REWEIGHTED, first]), row) else own
+    last_s = most_added = 0.0
+    for i in members:
+        time_s = table[RT, i] - table[NON_DECISION, i] + table[NON_DECISION_RANGE, i] / 2
+        last_s = max(last_s, time_s)
+        mean, sd = _added_drift(table, i)
+        most_added = max(most_added, abs(mean) + 2 * sd)
+    address, fineness = int(table[_COURSE_ADDRESS, first]), table[_FINENESS, first]
+    plan = _plan(address, fineness, process, last_s, most_added)
+
+    unmoved = _solve(plan, process)
+    for row in range(_NO_ROW, MOST_PARAMETERS):
+        if row != _NO_ROW and not _has(int(table[_FITTED, first]), row):
+            continue
+        step = _step(table[row, first]) if row != _NO_ROW else 0.0
+        mixture = unmoved
+        if _has(_shaping_bits(table, first), row):
+            process[row] += step
+            mixture = _solve(plan, process)
+            process[row] = table[row, first]
+        _fill_moved(table, members, plan, mixture, row, step)
 
 
 def kernel(pointer: Any, count: int) -> None:
@@ -239,11 +299,10 @@ def kernel(pointer: Any, count: int) -> None:
     for first in range(count):
         if is_done[first]:
             continue
-        fitted = int(table[_FITTED, first])
         n_members = 0
         for i in range(first, count):
-            if i == first or (not is_done[i] and _have_same_process(table, first, i, fitted)):
+            if i == first or (not is_done[i] and _have_same_process(table, first, i)):
                 is_done[i] = True
                 members[n_members] = i
                 n_members += 1
-        _fill_alike(table, members[:n_members], fitted)
+        _fill_alike(table, members[:n_members])

@@ -134,6 +134,8 @@ class Course:
     fineness: float = 1.0
     jumps_s: Sequence[float] = ()
     """Where the drift jumps on every trial."""
+    added: Sequence[str] = ("drift_bias", "drift_sd")
+    """The parameters that only add a constant to the drift."""
 
     def family(self, name: str, likelihood: str, in_noise_units: tuple[str, ...] = ()) -> Family:
         return replace(
@@ -159,9 +161,12 @@ class Course:
 
     def _given(self, names: Collection[str], stimulus: np.ndarray) -> np.ndarray:
         """The rows that `density` names."""
-        fitted = sum(2**row for row, each in enumerate(self.parameters) if each.name in names)
-        settings = [[address_of(self.kernel())], [fitted], [self.fineness]]
+        reweighted = self._bits(() if "leak_per_s" in names else self.added)
+        settings = [[address_of(self.kernel())], [self._bits(names)], [reweighted], [self.fineness]]
         return np.vstack([np.tile(settings, stimulus.shape[1]), self._stimulus(stimulus)])
+
+    def _bits(self, names: Collection[str]) -> int:
+        return sum(2**row for row, each in enumerate(self.parameters) if each.name in names)
 
     def _simulate(
         self, rng: np.random.Generator, values: Values, viewing_s: ArrayLike
@@ -186,7 +191,7 @@ def _usual_course() -> Kernel:
     return usual_kernel
 
 
-GDDM = Course(PARAMETERS, _usual_course).family(
+GDDM = Course(PARAMETERS, _usual_course, added=("drift", *Course.added)).family(
     "gddm",
     "the first-passage density of a diffusion whose drift and bounds vary in time, from its "
     "integral equation (Smith 2000)",

@@ -145,9 +145,9 @@ class Process:
         sampled_s = equation.sample_times(nodes_s)
         solution = np.zeros((3, len(nodes_s)))
         course = (self.drifts(sampled_s), self.bounds(sampled_s))
-        equation.add_solution(
-            nodes_s, *course, 0.0, position, grid.leak, grid.fineness, 1.0, solution
-        )
+        passages = np.empty((equation.PASSAGE_ROWS, len(nodes_s)))
+        equation.solve(nodes_s, *course, 0.0, position, grid.leak, passages)
+        equation.add_passages(nodes_s, passages, 0.0, 0.0, grid.fineness, 1.0, solution)
         equation.take_logarithms(nodes_s, solution)
 
         found = np.zeros((2, len(times_s)))

@@ -12,6 +12,14 @@ that have already left by either bound. At the lower bound it is the same with t
 The sum over earlier times is the trapezoid rule, on nodes that are close together wherever the
 density changes quickly: early on, where the bounds are narrow or falling, and on both sides of a
 jump in the drift. So one method serves smooth drifts and those that jump.
+
+Without a leak, adding a constant to the drift only reweights the paths (Girsanov's theorem). If the
+constant is normal, with a mean μ and an SD η, the density at a bound is multiplied by
+
+    exp((η²d² + 2μd - μ²t) / (2(1 + η²t))) / √(1 + η²t)
+
+where d is b - m for the paths from the start. So one solution serves every strength of stimulus,
+and a drift that varies across trials.
 """
 
 import math
@@ -25,6 +33,9 @@ from analysis.models.fastmath import NORMAL_PEAK, exp, log
 
 LOWER, UPPER, SURVIVAL = range(3)
 """The rows of a solution."""
+GAP = 2
+PASSAGE_ROWS = 4
+"""The rows of passages are each side's density and then, from `GAP` on, each side's d."""
 SPARE_NODES = 4
 """Past the last time that is wanted, for the differences and the interpolation."""
 NARROWEST = 1e-6
@@ -53,6 +64,8 @@ _GAUSS_POINT = 0.5 / math.sqrt(3)
 _LEFT_TO_ERROR = 1e-3
 _STEEPEST_FALL = math.exp(-6)
 _LEAST_DENSITY = 1e-200
+_LOST_POWERS = 90.0
+"""A density under exp(-90) is near the floor of `exp`, and so cannot be reweighted."""
 LEAST_SURVIVAL = 1e-4
 """The survival is 1 less a sum, so it is known to about this much."""
 
@@ -130,7 +143,7 @@ def place_nodes(grid: Grid, surveyed_bounds: np.ndarray) -> np.ndarray:
 
 @compiled
 def sample_times(nodes_s: np.ndarray) -> np.ndarray:
-    """The times at which `add_solution` needs the drift and the bound: at each node, just beside
+    """The times at which `solve` needs the drift and the bound: at each node, just beside
     it for the bound's slope, and at two Gauss points of the step before it."""
     times_s = np.empty(SAMPLES_PER_NODE * len(nodes_s))
     previous_s = 0.0
@@ -168,18 +181,16 @@ def _faded_s(rate: float, time_s: float) -> float:
 
 
 @compiled
-def add_solution(
+def solve(
     nodes_s: np.ndarray,
     drifts: np.ndarray,
     bounds: np.ndarray,
     added_drift: float,
     start: float,
     leak: float,
-    fineness: float,
-    share: float,
-    solution: np.ndarray,
+    passages: np.ndarray,
 ) -> None:
-    """Add a share of the densities at each node to `solution`.
+    """Fill `passages` for each node.
 
     `drifts` and `bounds` are at the `sample_times`, and `start` is a position. Source 0 is the
     start, and each node adds a source at each bound, whose mass is negative.
@@ -187,9 +198,9 @@ def add_solution(
     masses = np.empty(2 * len(nodes_s) + 1)
     means = np.empty(len(masses))
     variances = np.empty(len(masses))
-    masses[0] = survival = 1.0
+    masses[0] = 1.0
     means[0] = start
-    variances[0] = previous_s = previous_total = 0.0
+    variances[0] = previous_s = 0.0
     for i in range(len(nodes_s)):
         drift = drifts[SAMPLES_PER_NODE * i :]
         sampled = bounds[SAMPLES_PER_NODE * i :]
@@ -219,6 +230,43 @@ def add_solution(
             upper += near * masses[j] * _flow(bound - means[j], variances[j], upper_speed)
             lower -= near * masses[j - 1] * _flow(-bound - means[j - 1], variances[j], lower_speed)
 
+        passages[LOWER, i] = lower
+        passages[UPPER, i] = upper
+        passages[GAP + LOWER, i] = -bound - means[0]
+        passages[GAP + UPPER, i] = bound - means[0]
+        weight_s = _weight_s(nodes_s, i)
+        masses[n_sources] = -weight_s * lower
+        masses[n_sources + 1] = -weight_s * upper
+        means[n_sources] = -bound
+        means[n_sources + 1] = bound
+        variances[n_sources] = variances[n_sources + 1] = 0.0
+
+
+@inlined
+def _reweighting(gap: float, time_s: float, mean: float, sd: float) -> float:
+    shrink = 1 / (1 + sd * sd * time_s)
+    exponent = shrink * (sd * sd * gap * gap + 2 * mean * gap - mean * mean * time_s) / 2
+    return exp(exponent) * math.sqrt(shrink) if gap * gap < 2 * _LOST_POWERS * time_s else 0.0
+
+
+@compiled
+def add_passages(
+    nodes_s: np.ndarray,
+    passages: np.ndarray,
+    mean: float,
+    sd: float,
+    fineness: float,
+    share: float,
+    solution: np.ndarray,
+) -> None:
+    """Add a share of the densities to `solution`, as they are with this normal added drift."""
+    survival = 1.0
+    previous_total = 0.0
+    for i, time_s in enumerate(nodes_s):
+        lower, upper = passages[LOWER, i], passages[UPPER, i]
+        if mean or sd:
+            lower *= _reweighting(passages[GAP + LOWER, i], time_s, mean, sd)
+            upper *= _reweighting(passages[GAP + UPPER, i], time_s, mean, sd)
         # The density is a difference, so once nearly all have decided, what is left is its error.
         is_falling = 0 < upper + lower < previous_total
         if not is_falling and not survival > _LEFT_TO_ERROR / fineness**4:
@@ -226,13 +274,7 @@ def add_solution(
         previous_total = upper + lower
         solution[LOWER, i] += share * lower
         solution[UPPER, i] += share * upper
-        weight_s = _weight_s(nodes_s, i)
-        survival -= weight_s * (upper + lower)
-        masses[n_sources] = -weight_s * lower
-        masses[n_sources + 1] = -weight_s * upper
-        means[n_sources] = -bound
-        means[n_sources + 1] = bound
-        variances[n_sources] = variances[n_sources + 1] = 0.0
+        survival -= _weight_s(nodes_s, i) * (upper + lower)
 
 
 @compiled
