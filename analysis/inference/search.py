@@ -36,7 +36,8 @@ def maximum(likelihood: Likelihood) -> tuple[np.ndarray, np.ndarray]:
 
     nested = _nested_maximum(likelihood)
     starts = [nested, *(extended(likelihood, nested, size) for size in (0.5, 1))]
-    if not any(each.smooths_peaks for each in likelihood.parameters):
+    # Where equations are solved, these further starts double the wait, for under 0.3 in log L.
+    if not (likelihood.family.given or any(each.smooths_peaks for each in likelihood.parameters)):
         peaks = _basic_starts(likelihood).swapaxes(0, 1)
         starts += [extended(likelihood, peak, 0.5) for peak in peaks]
     found = best_of(likelihood, np.stack(starts, axis=1))
