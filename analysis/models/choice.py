@@ -27,6 +27,7 @@ _FOR_ANY_QUESTION = {"bias", "drift_per_level", "drift_power", "drift_variabilit
 """Someone who gives any other option is not asking about threshold rules."""
 _FOR_ANY_FAMILY = {"bound", "non_decision", "drift_per_level", *LAPSE_SETTINGS}
 """With no other option, three or more alternatives get a race."""
+SEGMENTS_MODEL = "segments"
 MOST_MODELS = 20
 _EXAMPLE = "as in 'caution: {bound: emphasis}'"
 
@@ -90,7 +91,11 @@ class ModelChoice:
             return [own, replace(MODELS["simple"], **common)]
         if len(timeline.alternatives) > 2 and set(self.options) <= _FOR_ANY_FAMILY:
             return [replace(self.first, family=RACING_DIFFUSION.name)]
-        if set(self.options) - _FOR_ANY_QUESTION or not timeline.ordered or has_segments(timeline):
+        has_own_question = bool(set(self.options) - _FOR_ANY_QUESTION)
+        if has_segments(timeline) and not has_own_question:
+            # Such a model is not extended, and with no drift SD its gains come out a quarter low.
+            return [replace(self.first, name=SEGMENTS_MODEL, drift_variability=True)]
+        if has_own_question or not timeline.ordered:
             return [self.first]
         return [replace(MODELS[name], **self.options) for name in PAPERS_MODELS]
 

@@ -10,10 +10,12 @@ from scipy.special import ndtr
 import analysis
 from analysis import Habits, Model, first_passage_density, wiener_log_density
 from analysis.cli import main
+from analysis.models.choice import ModelChoice
 from analysis.models.family import Coefficient
 from analysis.models.generalised.family import GDDM
 from analysis.models.likelihood import Likelihood, Responses
 from analysis.models.model import FAMILIES, PARAMETERS
+from analysis.trials.timeline import Timeline
 from rdm_task.common.errors import UserError
 
 TIMES_S = np.linspace(0.004, 2, 500)
@@ -227,17 +229,21 @@ def test_the_commands_simulate_and_report_a_collapsing_bound(tmp_path, command):
     assert "integral equation" in (out / "report.html").read_text()
 
 
+def with_pulses(trials, size):
+    trials["coherence_course"] = [
+        f"0s={own} 0.1s={own + added:g} 0.3s={own}" if added else None
+        for own, added in zip(trials["coherence"], size, strict=True)
+    ]
+    return trials
+
+
 def test_a_pulses_effect_is_recovered_with_no_option():
     size = np.resize([0.3, -0.3, 0], 1500)
 
     def drift(time_s, coherence):
         return 4 * coherence + 10 * size * (0.1 <= time_s < 0.3)
 
-    trials = trials_of(drift, 1, 0, len(size))
-    trials["coherence_course"] = [
-        f"0s={own} 0.1s={own + added:g} 0.3s={own}" if added else None
-        for own, added in zip(trials["coherence"], size, strict=True)
-    ]
+    trials = with_pulses(trials_of(drift, 1, 0, len(size)), size)
     fitted = analysis.fit(trials)
     assert_recovered(fitted, {"drift_per_coherence": 4, "segment_gain": 10, "non_decision_s": 0.3})
     # Two errors from the maximum, the log likelihood is about 2 lower, whatever its cusps.
@@ -247,6 +253,19 @@ def test_a_pulses_effect_is_recovered_with_no_option():
     assert 1 < at_maximum - np.mean(sides) < 4
     with pytest.raises(analysis.Unsupported, match="steady drift does not apply"):
         analysis.fit(trials, Model("m", family="lba"))
+
+
+def test_the_default_model_finds_both_gains_of_people_whose_drift_varies():
+    size = np.resize([0.3, -0.3, 0], 3000)
+    own_drift = np.random.default_rng(1).normal(0, 1, len(size))
+
+    def drift(time_s, coherence):
+        return 4 * coherence + own_drift + 10 * size * (0.1 <= time_s < 0.3)
+
+    trials = with_pulses(trials_of(drift, 1, 0, len(size)), size)
+    truth = {"drift_per_coherence": 4, "segment_gain": 10, "drift_sd": 1}
+    (default,) = ModelChoice().for_data(Timeline.of(trials))
+    assert_recovered(analysis.fit(trials, default), truth)
 
 
 def test_simulated_people_feel_the_pulse():
