@@ -39,8 +39,10 @@ DESIGNS = (
     "context",
     "four-choice",
     "noise-onset",
+    "effort-choice",
+    "motion-pulse",
 )
-"""The other four designs' reports make neither test."""
+"""The other two designs' reports fit no model."""
 
 
 def study(name: str, rng: np.random.Generator) -> dict[str, float]:
@@ -77,6 +79,8 @@ def _claims(chapter: Chapter, but: set[str] = frozenset()) -> float:
     try:
         if test := chapter.once(effects_tested):
             return bool(set(test.attribution.query("found == 1")["parameter"]) - but)
+        if "coherence" in chapter.design.chosen_columns:
+            return np.nan  # the report refuses that test
         return Evidence.of(chapter.timeline).verdict == "adapts"
     except Unsupported:
         return np.nan
