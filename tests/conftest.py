@@ -17,13 +17,18 @@ os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("rdm-task")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+_IN_REAL_TIME = {"desktop", "null_sink", "box", "lab"}
+
 
 def pytest_collection_modifyitems(items):
     """A test in real time fails if the machine stalls at the wrong moment, so it gets two more
-    tries. The summary lists each."""
-    for item in items:
-        if {"desktop", "null_sink", "box"} & set(item.fixturenames):
-            item.add_marker(pytest.mark.flaky(reruns=2))
+    tries. The summary lists each. Such tests mostly wait, so their files go first, and one worker
+    gets through them while the others compute."""
+    waiting = [item for item in items if _IN_REAL_TIME & set(item.fixturenames)]
+    for item in waiting:
+        item.add_marker(pytest.mark.flaky(reruns=2))
+    waiting_files = {item.path for item in waiting}
+    items.sort(key=lambda item: item.path not in waiting_files)
 
 
 def pytest_collection_finish():

@@ -102,29 +102,6 @@ def test_a_session_with_a_locked_file_a_resume_and_a_rename(windows, tmp_path):
     assert sidecar["software"]["system"].startswith("Windows-10")
 
 
-def test_a_report_has_the_numbers_that_it_has_on_linux(windows, tmp_path, command):
-    from analysis.cli import main
-
-    data, ours, theirs = (tmp_path / name for name in ("simulated", "linux", "windows"))
-    command(main, "simulate", "experiment1", "--participants", 3, "--seed", 1, "--out", data)
-    only = ("--only", "behaviour,fits")
-    command(main, "report", data, "--out", ours, *only)
-    status, said = windows.run("report", data, "--out", theirs, *only, program=ANALYSIS)
-    assert status == 0, said
-    assert (theirs / "report.html").exists()
-    tables = sorted(path.relative_to(ours) for path in ours.rglob("*.csv"))
-    assert tables
-    for table in tables:
-        assert numbers_in(theirs / table) == pytest.approx(
-            numbers_in(ours / table), rel=1e-3, abs=1e-3
-        ), table
-
-
-def numbers_in(table):
-    cells = (cell for row in rows_of(table) for cell in row.values())
-    return [float(cell) for cell in cells if re.fullmatch(r"-?[\d.]+(e-?\d+)?", cell or "")]
-
-
 def test_piped_output_keeps_its_greek(windows):
     script = "from rdm_task.common.command import run_app; run_app(lambda _: print('γ'), [])"
     assert windows.run(program=["-c", script])[1].strip() == "γ"
@@ -155,3 +132,26 @@ subprocess.run(f'"{link.GetPath(0)[0]}" {link.GetArguments()}')
 """
     _, said = windows.run(tmp_path / "Dots.lnk", program=["-c", follow])
     assert f"{on_drive_z(data)} holds no unfinished session" in said
+
+
+def test_a_report_has_the_numbers_that_it_has_on_linux(windows, tmp_path, command):
+    from analysis.cli import main
+
+    data, ours, theirs = (tmp_path / name for name in ("simulated", "linux", "windows"))
+    command(main, "simulate", "experiment1", "--participants", 3, "--seed", 1, "--out", data)
+    only = ("--only", "behaviour,fits")
+    command(main, "report", data, "--out", ours, *only)
+    status, said = windows.run("report", data, "--out", theirs, *only, program=ANALYSIS)
+    assert status == 0, said
+    assert (theirs / "report.html").exists()
+    tables = sorted(path.relative_to(ours) for path in ours.rglob("*.csv"))
+    assert tables
+    for table in tables:
+        assert numbers_in(theirs / table) == pytest.approx(
+            numbers_in(ours / table), rel=1e-3, abs=1e-3
+        ), table
+
+
+def numbers_in(table):
+    cells = (cell for row in rows_of(table) for cell in row.values())
+    return [float(cell) for cell in cells if re.fullmatch(r"-?[\d.]+(e-?\d+)?", cell or "")]
