@@ -1,6 +1,6 @@
 """The long waits, beside the last release in the same run, and each beside its target.
 
-Run: python -m benchmarks.released [paper cued growth designs public density]
+Run: python -m benchmarks.released [paper commands cued growth designs public density]
 
 It takes about half an hour. `public` needs RDM_PUBLIC_DATA, and
 `density` installs the peers, as benchmarks.peers does.
@@ -110,6 +110,21 @@ class Comparison:
         yield time_ratio("the first report after installing", *self.first_reports, most=1 / 2)
         yield time_ratio("the paper's report", *self.papers_reports, most=1)
 
+    def commands(self):
+        """The other long waits. Each runs once at a small size first, so that it is compiled."""
+        data = self.old.study(PAPER)
+        for command, small, usual in (
+            (f"simulate {PAPER} --out new{{0}} --participants {{0}}", 2, 340),
+            (f"power {PAPER} --gamma 0.1 --participants {PEOPLE} --studies {{}}", 2, 60),
+            (f"recover {data} --out recovered --studies {{}}", 1, 10),
+            (f"export {data} --out exported --format {{}}", "hssm", "xlsx"),
+        ):
+            costs = []
+            for version in (self.old, self.new):
+                version.analyse(*command.format(small).split())
+                costs.append(version.analyse(*command.format(usual).split()))
+            yield time_ratio(f"`{command.split()[0]}`, {usual}", *costs, most=1)
+
     def cued(self):
         for version in (self.old, self.new):
             version.compile_for(CUED[0])
@@ -157,7 +172,7 @@ class Comparison:
 
 
 def main(names):
-    parts = ("paper", "cued", "growth", "designs", "public", "density")
+    parts = ("paper", "commands", "cued", "growth", "designs", "public", "density")
     if unknown := set(names) - set(parts):
         sys.exit(f"There is no part {min(unknown)}. Choose from {', '.join(parts)}.")
     with tempfile.TemporaryDirectory() as folder:
