@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
+from scipy.special import betaln, stdtr, stdtrit, xlog1py, xlogy
 
 ALPHA = 0.05
 
@@ -121,3 +121,12 @@ def _cluster_robust(values: pd.Series, keys: list, person: np.ndarray) -> pd.Dat
     n_units = squares["size"].where(squares["size"] > 1).to_numpy()
     variance = n_units / (n_units - 1) * squares["sum"].to_numpy() / table["n"] ** 2
     return table.assign(variance=variance, t=_critical_t(n_units - 1))
+
+
+def binomial_p(successes: int, trials: int, chance: float) -> float:
+    """Of the exact two-sided test: the chance of all the counts that are no likelier than this."""
+    counts = np.arange(trials + 1)
+    log_ways = -betaln(counts + 1, trials - counts + 1) - np.log(trials + 1)
+    chances = np.exp(log_ways + xlogy(counts, chance) + xlog1py(trials - counts, -chance))
+    is_no_likelier = chances <= chances[successes] * (1 + 1e-7)  # ties differ by rounding
+    return min(chances[is_no_likelier].sum(), 1.0)

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis.behaviour.statistics import mean_of
+from analysis.behaviour.statistics import binomial_p, mean_of
 from analysis.common.errors import Unsupported
 from analysis.trials.timeline import Timeline, changes, group_means
 from rdm_task.design.scoring import Boost, ScoreState
@@ -47,8 +47,6 @@ def boost_tests(trials: pd.DataFrame | Timeline) -> pd.DataFrame:
     >>> analysis.boost_tests(analysis.simulate_trials("experiment2", 4))["up_to_coherence"].tolist()
     [0.1, 0.175]
     """
-    from scipy.stats import binomtest
-
     timeline = _with_boosts(trials)
     if len(timeline.levels) < 2:
         raise Unsupported("There is only one coherence, so no trial is harder than another.")
@@ -65,7 +63,7 @@ def boost_tests(trials: pd.DataFrame | Timeline) -> pd.DataFrame:
             "n_boosts": spent.sum(),
             "share": spent.mean(),
             "chance": chance,
-            "p": binomtest(spent.sum(), len(spent), chance).pvalue,
+            "p": binomial_p(spent.sum(), len(spent), chance),
             "held_n": excess.df + 1,
             "held_excess": excess.value,
             "held_t": excess.t,

@@ -1,9 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 
 import analysis
+from analysis.behaviour.statistics import binomial_p
 from rdm_task.common.errors import UserError
 
 CUED = pd.DataFrame(
@@ -75,3 +78,10 @@ def test_intervals_hold_the_populations_values_in_95_studies_of_100():
 def test_a_split_may_be_called_as_one_of_the_tables_own_columns():
     table = analysis.by_coherence(CUED.rename(columns={"cue": "n"}), by=["n"])
     assert table.groupby("n_level")["n"].sum().to_dict() == {"fast": 2, "slow": 2, "(none)": 1}
+
+
+@given(st.integers(1, 3000), st.floats(0, 1), st.sampled_from([0, 0.125, 0.375, 0.5, 1]))
+def test_the_binomial_test_is_scipys(trials, share, chance):
+    successes = round(share * trials)
+    expected = stats.binomtest(successes, trials, chance).pvalue
+    assert binomial_p(successes, trials, chance) == pytest.approx(expected, rel=1e-8, abs=1e-250)
