@@ -10,6 +10,7 @@ the ranges which matters. The sizes were set against a far finer rule, for error
 """
 
 import math
+from functools import cache
 from itertools import product
 from math import pi
 from typing import Any, NamedTuple
@@ -61,12 +62,13 @@ NEGLIGIBLE = 13.0
 
 _TIME_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48)
 _START_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16)
+_gauss_legendre = cache(np.polynomial.legendre.leggauss)
 
 
 def _product_rule(n_times: int, n_starts: int) -> np.ndarray:
     """Rows of times, starts and weights on the unit square, filled up to whole vectors."""
-    times, time_weights = np.polynomial.legendre.leggauss(n_times)
-    starts, start_weights = np.polynomial.legendre.leggauss(n_starts)
+    times, time_weights = _gauss_legendre(n_times)
+    starts, start_weights = _gauss_legendre(n_starts)
     rule = np.tile([[0.5], [0.5], [0.0]], LANES * math.ceil(n_times * n_starts / LANES))
     rule[:, : n_times * n_starts] = (
         np.repeat(times + 1, n_starts) / 2,
