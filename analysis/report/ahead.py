@@ -8,7 +8,6 @@ import gc
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,7 +27,6 @@ from analysis.models.compiled_likelihood import signature_for
 from analysis.models.model import MODELS
 from analysis.trials.timeline import Timeline
 
-_LOOK_EVERY_S = 0.1
 _compilers: list[subprocess.Popen] = []
 
 
@@ -57,8 +55,7 @@ def compiling_sampler() -> Iterator[None]:
 def wait_for_sampler() -> None:
     for compiler in _compilers:
         for _ in track([compiler], "Compiling the sampler, which is done only once"):
-            while compiler.poll() is None and _awaits_compiling(sweep):
-                time.sleep(_LOOK_EVERY_S)
+            compiler.wait()
 
 
 def _awaits_compiling(function: Any) -> bool:
@@ -80,7 +77,8 @@ def _sample_a_prior() -> None:
     flat = numba.cfunc(signature_for(packed))(lambda data, units, at, sums, gradients, by_row: None)
     model = Multilevel.of(problem)
     start = model.start(np.ones((2, len(problem.coefficients))))
-    Sampler(Data(packed, flat), model.hierarchy, start, seed=0, name="prior")
+    sampler = Sampler(Data(packed, flat), model.hierarchy, start, seed=0, name="prior")
+    sampler.refresh(sampler.draw(10), is_unmixed=np.zeros(2, bool))
 
 
 if __name__ == "__main__":

@@ -103,9 +103,8 @@ class Sampler:
             own = Draws(*(whole[index] for whole in draws))
             refresh(self._rngs[index], self._data, self._hierarchy, mixtures, own)
 
-        if len(mixtures.people):
-            with ThreadPoolExecutor(CHAINS) as pool:
-                list(pool.map(of_chain, range(CHAINS)))
+        with ThreadPoolExecutor(CHAINS) as pool:
+            list(pool.map(of_chain, range(CHAINS)))
 
     def _new_chain(self, rng: np.random.Generator, mode: State) -> Chain:
         """Scattered around the mode, so that chains which come to agree have mixed."""
