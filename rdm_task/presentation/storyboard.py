@@ -186,7 +186,8 @@ def _result(trial: Trial, outcome: Outcome) -> TrialResult:
     before = ScoreState(boosts=1 if outcome == "bought" else 0)
     correct = outcome not in ("wrong", "missed", "opted_out")
     scored = trial.settings.scoring.judged(before, outcome, trial.direction, correct)
-    return TrialResult(outcome, correct, before, before if trial.practice else scored, {}, [], 0, 0)
+    after = before if trial.practice else scored
+    return TrialResult(outcome, correct, before, after, {}, [], 0, 0, 0)
 
 
 def _kinds(trials: list[Trial]) -> list[Trial]:

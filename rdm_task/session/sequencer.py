@@ -41,6 +41,8 @@ class TrialResult(NamedTuple):
     closing: list[Phase]
     """The phases that follow the answer."""
     closing_s: float
+    taken_s: float
+    """From the trial's start to those phases, if no frame is late."""
     planned_trials: int
     """The most that the session can now have."""
 
@@ -117,7 +119,8 @@ class Sequencer:
         self.state = self._score(trial, answer, outcome, correct)
         closing = trial.closing(outcome)
         closing_s = trial.closing_s(closing, answer)
-        planned_s = trial.before_s + trial.time_taken_s(answer)
+        taken_s = trial.time_taken_s(answer)
+        planned_s = trial.before_s + taken_s
         tally = self.state.tally
         tally = tally._replace(
             points=tally.points + self.state.points, time_s=tally.time_s + planned_s + closing_s
@@ -136,7 +139,7 @@ class Sequencer:
             self._load_slot()
         planned = self.done + len(self._slots) - self._index
         return TrialResult(
-            outcome, correct, before, self.state, columns, closing, closing_s, planned
+            outcome, correct, before, self.state, columns, closing, closing_s, taken_s, planned
         )
 
     def replay(self, record: Record) -> Trial:

@@ -233,7 +233,8 @@ class Trial(NamedTuple):
             answer.decided_s or (self.deadline_s or 0.0) + self.settings.timing.late_window_s
         )
         rated_s = self.lengths_s.get("interval", 0.0) + (answer.rating_rt_s or 0.0)
-        rated_s += time_in_s(self.steps_after(answer), answer.replies)
+        if self.settings.after:
+            rated_s += time_in_s(self.steps_after(answer), answer.replies)
         return self.lead_s + max(decided_s, self.viewing_s(answer.decided_s)) + rated_s
 
     @property
@@ -263,7 +264,7 @@ class Trial(NamedTuple):
 
     def ask_after(self, answer: Answer, ask: Ask) -> Answer:
         """The answer with all its replies, where nothing can interrupt."""
-        return [answer, *self.with_replies(answer, ask)][-1]
+        return [answer, *self.with_replies(answer, ask)][-1] if self.settings.after else answer
 
     def answered_steps(self, answer: Answer) -> list[tuple[Step, str]]:
         """Each of its questions that was answered, with the answer."""

@@ -125,7 +125,7 @@ class _Player:
         )
         answer = trial.ask_after(answer, self.ask)
         result = self.sequencer.take(trial, answer)
-        self.clock_s += trial.time_taken_s(answer) + result.closing_s
+        self.clock_s += result.taken_s + result.closing_s
         self.steps.append(Step(trial, answer, result, self.after_break))
         self._look_ahead()
 
