@@ -45,7 +45,8 @@ def compute(chapter: Chapter) -> Result | None:
         "resting": resting,
         "extension": chapter.once(extension),
         "misfit": found.misfits[resting.name],
-        "own_test": _test_with_its_own_model(chapter),
+        # Asked when the page is worded, so that this section does not run a later one's test.
+        "name_own_test": partial(_test_with_its_own_model, chapter),
         "clear_bic": CLEAR_BIC,
         "trials_for_own": TRIALS_FOR_OWN,
         "counts": counts.reset_index(),
