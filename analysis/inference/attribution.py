@@ -7,6 +7,9 @@ slope does.
 
 Less noise within a trial is exactly a higher bound together with a higher drift. It gets a slope in
 the same way, as one more explanation of those two.
+
+A large change of the start passes in part for a drift bias, and the reverse. So the less clear of
+the two stands only if it is more than that part.
 """
 
 from collections.abc import Callable, Collection, Mapping
@@ -14,6 +17,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import stdtr
 
 from analysis.behaviour.statistics import ALPHA, Estimate, mean_of
 from analysis.inference.joint import USUAL, Key, PseudoValues, Terms, acting_on
@@ -43,6 +47,10 @@ five."""
 _LEAST_T_BESIDE_NOISE = 1
 """Beside the bound, the noise is measured so roughly that comparing the two t values would be more
 a matter of luck. By this rule, noise alone passes for the bound in at most one study of six."""
+_OTHER_BIAS = {"start": "drift_bias", "drift_bias": "start"}
+_SPILLED_SHARE = 0.15
+"""Of one bias's t. Where caution wanders, which no model here allows for, about 0.12 of it shows in
+the other bias too, so that a large enough study would always claim both."""
 _FEWEST_GUESSES = 0.005
 """Where there are fewer, the slope of their odds is only its prior."""
 
@@ -103,7 +111,7 @@ class Attribution:
         return self.is_significant(cause, parameter) and not self.mimics(cause, parameter)
 
     def mimics(self, cause: str, parameter: str) -> list[str]:
-        """The changes in variability that explain the parameter's effect at least as well."""
+        """The changes that explain the parameter's effect at least as well."""
         sign = np.sign(self.effect(cause, parameter).value)
         explaining = []
         for name, (own, other) in self._beside_each_mimic(cause, parameter).items():
@@ -112,7 +120,17 @@ class Attribution:
             needed_t = _LEAST_T_BESIDE_NOISE if is_bound_or_noise else abs(other.t)
             if not (sign * own.t > 0 and (survives or abs(own.t) > needed_t)):
                 explaining.append(name)
+        if parameter in _OTHER_BIAS and self._may_have_spilled(cause, parameter):
+            explaining.append(_OTHER_BIAS[parameter])
         return explaining
+
+    def _may_have_spilled(self, cause: str, parameter: str) -> bool:
+        """Whether a bias is significant only through what the other, clearer one spills into it."""
+        own, other = self.effect(cause, parameter), self.effect(cause, _OTHER_BIAS[parameter])
+        if not other.t / own.t > 1:
+            return False
+        left = abs(own.t) - _SPILLED_SHARE * abs(other.t)
+        return self.n_tests[parameter] * 2 * stdtr(own.df, -left) >= ALPHA
 
     def candidates(self, cause: str) -> list[str]:
         """What may have moved, where an effect is significant but cannot be placed."""

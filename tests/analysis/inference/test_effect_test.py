@@ -9,11 +9,14 @@ import pytest
 from analysis import MODELS, Unsupported
 from analysis.inference.attribution import NOISE, PARAMETERS
 from analysis.inference.effect_test import Effects
+from analysis.planning.simulation.scenario import chosen_model, drawn_scenario
+from analysis.planning.simulation.simulate import study_table
 from analysis.trials.timeline import Timeline
 from benchmarks.validity import dealt
 from benchmarks.validity.effects import FULL, PLAIN
 from benchmarks.validity.studies import deadline, groups, halves, simulate
 from benchmarks.validity.walkers import Change
+from rdm_task.design import as_condition
 
 CUE = "cue[T.True]"
 
@@ -127,3 +130,16 @@ def test_20_ms_added_to_real_rts_is_put_down_to_the_non_decision_time(public_dat
 def test_too_little_data_says_what_is_needed(trials, reason):
     with pytest.raises(Unsupported, match=reason):
         effects_of(trials())
+
+
+def test_a_start_does_not_pass_for_a_drift_bias_in_many_people_whose_caution_wanders():
+    design = as_condition("prior-cue")
+    rng = np.random.default_rng(0)
+    people = drawn_scenario(design, chosen_model(design, None), None, None).kind().draw(260, rng)
+    effects = effects_of(study_table(design, people, rng, lean=True))
+    assert effects.attribution.is_significant("cue[T.right]", "drift_bias")
+    assert found(effects, "cue[T.right]") == ["start"]
+
+
+def test_a_start_and_a_drift_bias_that_both_move_are_both_found():
+    assert found(effects_of(trials_of(start=0.1, drift_bias=0.5))) == ["start", "drift_bias"]
