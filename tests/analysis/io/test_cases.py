@@ -92,7 +92,7 @@ def test_the_command_that_is_printed_gives_the_right_figures(cases, name, flags,
 
 def test_those_whose_keys_were_swapped_are_named(cases):
     message = refusal(cases / "swapped-keys.csv", "--right l")
-    assert re.search("m3 .*, m4 .*--swap-keys keymap=2", message)
+    assert re.search("m3 .* and m4 .*--swap-keys keymap=2", message)
 
 
 def test_the_sheet_whose_errors_have_no_rt_stops_the_run(cases):

@@ -57,7 +57,7 @@ def test_many_exclusions_are_named_first_and_explained_below(data, report_on):
     for name in "abcd":
         play(new_log(data, "experiment1", name), "e" * 161)
     report = report_on(data, *BEHAVIOUR)
-    assert "Excluded, with 644 trials: a, b, c, d." in report.first_screen
+    assert "Excluded, with 644 trials: a, b, c and d." in report.first_screen
     assert report.text.count("0.0% correct at coherence 0.4, under 85%") == 4
 
 

@@ -226,7 +226,7 @@ def test_designs_under_one_name_are_apart_unless_pooled(tmp_path, design, change
     apart = read_with(tmp_path / "data").trials.groupby("condition")["participant"].agg(set)
     assert apart.to_dict() == {"mine (design 1)": {"a", "c"}, "mine (design 2)": {"b"}}
     (note,) = read_with(tmp_path / "data", "--pool-designs").conditions["mine"].notes
-    assert "pooled as --pool-designs asks: a (session 1), c (session 1); b (session 1)" in note
+    assert "pooled as --pool-designs asks: a (session 1) and c (session 1); b (session 1)" in note
 
 
 def test_format_1_csvs_alone_are_told_apart_by_their_levels(tmp_path):
