@@ -3,8 +3,9 @@
 Run: python -m benchmarks.peer_posterior
 
 The work is for 34 simulated people of 161 trials: the one posterior that `sample_posterior` gives
-by default, and then the three of a default report. Each way runs in a new process, so its imports
-count. Compiling does not count, because it is done once.
+by default, and then the three of a default report. Each way runs in a new process, and is timed
+both from the process's start and from the call. A library's import counts in both.
+Compiling does not count, because it is done once.
 """
 
 import json
@@ -157,6 +158,7 @@ def in_new_process(way, trials_file, count):
     found = json.loads(subprocess.check_output([*command, trials_file, count]))
     if "ended" in found:
         found["posterior"] = np.subtract(found["ended"], [began, 0])
+        found["call"] = np.subtract(found["ended"], found["called"])
     return found
 
 
@@ -178,12 +180,14 @@ def main():
         trials.to_pickle(file)
         for count in MODELS:
             our = in_new_process(ours, file, count)
-            for work, way, wait, check in [
-                ("by nutpie on our gradient", nutpie_sampler, "posterior", "ess"),
-                ("with ArviZ's R-hat and ESS", arviz_r_hat, "posterior", "ess"),
-                ("LOO by ArviZ", arviz_loo, "loo", "elpd"),
+            for work, way, waits, check in [
+                ("with ArviZ's R-hat and ESS", arviz_r_hat, ("posterior", "call"), "ess"),
+                ("LOO by ArviZ", arviz_loo, ("loo",), "elpd"),
+                ("by nutpie on our gradient", nutpie_sampler, ("posterior", "call"), "ess"),
             ]:
-                row(f"{count}, {work}", our, in_new_process(way, file, count), wait, check)
+                their = in_new_process(way, file, count)
+                for wait in waits:
+                    row(f"{count}, {work}: the {wait}", our, their, wait, check)
 
 
 if __name__ == "__main__":
@@ -191,5 +195,6 @@ if __name__ == "__main__":
         main()
     else:
         way, trials_file, count = sys.argv[1:]
-        found = globals()[way](fit_each(pd.read_pickle(trials_file), MODELS[count]))
+        fits = fit_each(pd.read_pickle(trials_file), MODELS[count])
+        found = {"called": clocks()} | globals()[way](fits)
         print(json.dumps(found, default=list))
