@@ -26,6 +26,7 @@ from analysis.inference.posterior import posterior
 from analysis.inference.posterior.multilevel import Multilevel
 from analysis.inference.posterior.sampler import CHAINS, regularised_mode
 from analysis.inference.posterior.state import Data, State, evaluate
+from analysis.models.compiled_likelihood import add_log_likelihoods
 
 DRAWS = 1000
 MODELS = {"one": ["hierarchical"], "three": None}
@@ -87,7 +88,7 @@ def log_posterior(position, data, hierarchy, centred):
         state.values[person, j] = (
             own[person, j] if centred[j] else means[j] + sds[j] * own[person, j]
         )
-    evaluate(data, hierarchy, np.arange(len(own)), state)
+    evaluate(Data(data, add_log_likelihoods), hierarchy, np.arange(len(own)), state)
 
     total, gradient = state.log_likelihoods.sum(), np.zeros(len(position))
     for j in range(size):
@@ -114,8 +115,8 @@ def log_posterior(position, data, hierarchy, centred):
 def nuts_target(fit):
     """The arguments of `log_posterior`, at our own starting point. The drift, bound and
     non-decision time are centred, because each person's data says much about them."""
-    model, data = Multilevel.of(fit.problem), Data.of(fit.problem.likelihood.packed)
-    values = regularised_mode(data, model.hierarchy, model.start(fit.estimates)).values
+    model, data = Multilevel.of(fit.problem), fit.problem.likelihood.packed
+    values = regularised_mode(Data.of(data), model.hierarchy, model.start(fit.estimates)).values
     means, sds = values.mean(axis=0), values.std(axis=0)
     centred = np.array([each.name not in ("gamma", "trend") for each in fit.problem.coefficients])
     own = np.where(centred, values, (values - means) / sds)
