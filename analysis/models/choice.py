@@ -27,7 +27,13 @@ _FOR_ANY_QUESTION = {"bias", "drift_per_level", "drift_power", "drift_variabilit
 """Someone who gives any other option is not asking about threshold rules."""
 _FOR_ANY_FAMILY = {"bound", "non_decision", "drift_per_level", *LAPSE_SETTINGS}
 """With no other option, three or more alternatives get a race."""
-SEGMENTS_MODEL = "segments"
+_FOR_SEGMENTS: dict[str, Any] = {
+    "name": "segments",
+    "drift_variability": True,
+    "non_decision_variability": True,
+}
+"""Such a model is not extended. With neither variability its gains come out a quarter too low, and
+with the drift's alone their ratio comes out too low."""
 MOST_MODELS = 20
 _EXAMPLE = "as in 'caution: {bound: emphasis}'"
 
@@ -93,8 +99,7 @@ class ModelChoice:
             return [replace(self.first, family=RACING_DIFFUSION.name)]
         has_own_question = bool(set(self.options) - _FOR_ANY_QUESTION)
         if has_segments(timeline) and not has_own_question:
-            # Such a model is not extended, and with no drift SD its gains come out a quarter low.
-            return [replace(self.first, name=SEGMENTS_MODEL, drift_variability=True)]
+            return [replace(self.first, **_FOR_SEGMENTS)]
         if has_own_question or not timeline.ordered:
             return [self.first]
         return [replace(MODELS[name], **self.options) for name in PAPERS_MODELS]
