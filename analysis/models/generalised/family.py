@@ -162,8 +162,8 @@ class Course:
     def _given(self, names: Collection[str], stimulus: np.ndarray) -> np.ndarray:
         """The rows that `density` names."""
         reweighted = self._bits(() if "leak_per_s" in names else self.added)
-        settings = [[address_of(self.kernel())], [self._bits(names)], [reweighted], [self.fineness]]
-        return np.vstack([np.tile(settings, stimulus.shape[1]), self._stimulus(stimulus)])
+        settings = [address_of(self.kernel()), self._bits(names), reweighted, self.fineness]
+        return np.vstack([np.outer(settings, np.ones(stimulus.shape[1])), self._stimulus(stimulus)])
 
     def _bits(self, names: Collection[str]) -> int:
         return sum(2**row for row, each in enumerate(self.parameters) if each.name in names)
