@@ -84,7 +84,7 @@ def test_other_files_in_the_folder_stay_and_are_named(out, capsys):
     capsys.readouterr()
     write_results(out, "report", SECOND)
     assert visible(out) == SECOND | {"hssm.csv": b"older", "sub-b/mine.txt": b"mine"}
-    assert "did not write there: hssm.csv, sub-b/mine.txt." in capsys.readouterr().err
+    assert "did not write there: hssm.csv and sub-b/mine.txt." in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
