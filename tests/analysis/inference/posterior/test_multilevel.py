@@ -77,12 +77,12 @@ def by_nuts(small_posterior):
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
 
 
-@pytest.mark.parametrize("name", in_natural_units(np.zeros(41)))
-def test_the_posterior_is_the_one_that_nuts_finds(small_posterior, by_nuts, name):
+def test_the_posterior_is_the_one_that_nuts_finds(small_posterior, by_nuts):
     """The share of NUTS's draws under each of our quantiles is right, to four standard errors."""
-    ours = np.atleast_3d(small_posterior.sample.variables[name])[..., 0]
     shares = np.array([0.1, 0.5, 0.9])
-    below = by_nuts[name] < np.quantile(ours, shares)[:, None]
-    sizes = np.array([arviz.ess(one.astype(float), method="mean") for one in below])
-    errors = np.sqrt(shares * (1 - shares) * (1 / sizes + 1 / 1000))
-    assert np.abs((below.mean(axis=1) - shares) / errors).max() < 4
+    variables = small_posterior.sample.variables
+    for name, theirs in by_nuts.items():
+        below = theirs < np.quantile(np.atleast_3d(variables[name])[..., 0], shares)[:, None]
+        sizes = np.array([arviz.ess(one.astype(float), method="mean") for one in below])
+        errors = np.sqrt(shares * (1 - shares) * (1 / sizes + 1 / 1000))
+        assert np.abs((below.mean(axis=1) - shares) / errors).max() < 4, name
