@@ -237,6 +237,10 @@ def test_direction_report_killed_at_the_ring(desktop):
     def ring_is_shown():
         return 225 < sitting.lit_span() < 235  # 9° is 230 pixels
 
+    def pointer():
+        found = desktop.root.query_pointer()
+        return found.root_x, found.root_y
+
     def click_until(count, x, y):
         def click():
             desktop.click(x, y) if ring_is_shown() else desktop.tap("space")
@@ -244,9 +248,12 @@ def test_direction_report_killed_at_the_ring(desktop):
         until(lambda: len(sitting.rows) >= count, click, every_s=0.05)
 
     click_until(1, 640 - 100, 360 - 100)
-    until(ring_is_shown, lambda: desktop.tap("space"), every_s=0.05)
-    pointer = desktop.root.query_pointer()
-    assert (pointer.root_x, pointer.root_y) == (640, 360)
+    # The answered ring may still be on the screen. The next one has the pointer at its centre.
+    until(
+        lambda: pointer() == (640, 360) and ring_is_shown(),
+        lambda: desktop.tap("space"),
+        every_s=0.05,
+    )
     sitting.kill_and_resume()
     click_until(2, 640, 360 + 110)
     desktop.leave(sitting.process)
