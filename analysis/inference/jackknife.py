@@ -97,7 +97,11 @@ def _shrinkage_weights(observed: np.ndarray, outer: np.ndarray) -> np.ndarray:
 
 def _missing_information(observed: np.ndarray, outer: np.ndarray) -> np.ndarray:
     """What raises the observed information to its floor, in just those directions that need it."""
-    root = np.linalg.cholesky(outer + 1e-9 * np.diag(outer.diagonal() + 1))
+    # Profiling can leave a direction a little under 0, where Cholesky's root would fail.
+    outer = outer + 1e-9 * np.diag(outer.diagonal() + 1)
+    scales = np.sqrt(np.abs(outer.diagonal()))
+    variances, components = np.linalg.eigh(outer / np.outer(scales, scales))
+    root = scales[:, None] * components * np.sqrt(np.abs(variances) + 1e-12)
     whitening = np.linalg.inv(root)
     ratios, axes = np.linalg.eigh(whitening @ observed @ whitening.T)
     directions = root @ axes

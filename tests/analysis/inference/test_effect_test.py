@@ -9,6 +9,7 @@ import pytest
 from analysis import MODELS, Unsupported
 from analysis.inference.attribution import NOISE, PARAMETERS
 from analysis.inference.effect_test import Effects
+from analysis.inference.jackknife import _missing_information
 from analysis.planning.simulation.scenario import chosen_model, drawn_scenario
 from analysis.planning.simulation.simulate import study_table
 from analysis.trials.timeline import Timeline
@@ -143,3 +144,9 @@ def test_a_start_does_not_pass_for_a_drift_bias_in_many_people_whose_caution_wan
 
 def test_a_start_and_a_drift_bias_that_both_move_are_both_found():
     assert found(effects_of(trials_of(start=0.1, drift_bias=0.5))) == ["start", "drift_bias"]
+
+
+def test_a_direction_with_less_than_no_information_does_not_stop_the_jackknife():
+    outer = np.array([[1, 1.000001], [1.000001, 1]])
+    missing = _missing_information(np.zeros((2, 2)), outer)
+    assert missing == pytest.approx(0.4 * outer, abs=1e-5)
