@@ -88,6 +88,7 @@ class Plan(NamedTuple):
     address: int
     fineness: float
     nodes_s: np.ndarray
+    log_nodes: np.ndarray
     times_s: np.ndarray
     """The nodes' `sample_times`, and last of all the start's."""
     z_step: float
@@ -124,13 +125,16 @@ def _plan(
         int(_MOST_NODES * fineness),
     )
     nodes_s = place_nodes(grid, course_at(address, process, survey_times(grid))[1])
+    log_nodes = np.empty(len(nodes_s))
+    for node in range(len(nodes_s)):
+        log_nodes[node] = log(nodes_s[node])
     sampled_s = sample_times(nodes_s)
     times_s = np.full(len(sampled_s) + 1, JUST_AFTER_START_S)
     for i in range(len(sampled_s)):
         times_s[i] = sampled_s[i]
     # At time t, the drifts that matter have an SD of 1/√(1 + SD²·t) of all the drifts'.
     z_step = 1.25 / math.sqrt(1 + process[DRIFT_SD] ** 2 * min(last_s, nodes_s[-1]))
-    return Plan(address, fineness, nodes_s, times_s, max(z_step, _CLOSEST_Z))
+    return Plan(address, fineness, nodes_s, log_nodes, times_s, max(z_step, _CLOSEST_Z))
 
 
 @helper
@@ -235,9 +239,6 @@ def _fill_moved(
 ) -> None:
     """The gradient by the parameter in this row or, for `_NO_ROW`, the term itself. The mixture is
     already of the moved process. A parameter that does not shape it is moved here."""
-    log_nodes = np.empty(len(plan.nodes_s))
-    for node in range(len(log_nodes)):
-        log_nodes[node] = log(plan.nodes_s[node])
     solution = np.empty((3, 0))
     solved_for = (math.nan, math.nan)
     for i in members:
@@ -250,7 +251,7 @@ def _fill_moved(
         if added != solved_for:
             solution = _logarithms(plan, mixture, *added)
             solved_for = added
-        term = _log_term(log_nodes, solution, table[OUTCOME, i], time_s, range_s)
+        term = _log_term(plan.log_nodes, solution, table[OUTCOME, i], time_s, range_s)
         if row == _NO_ROW:
             table[EXPONENT, i] = term
         else:
